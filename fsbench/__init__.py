@@ -1,0 +1,49 @@
+"""A fair, fast and pluggable benchmark suite for feature selection."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fsbench.arrays import Floats as Floats
+    from fsbench.arrays import Ints as Ints
+    from fsbench.compiling import compiled as compiled
+    from fsbench.data.dataset import Dataset as Dataset
+    from fsbench.data.source import dataset as dataset
+    from fsbench.errors import InputError as InputError
+    from fsbench.errors import Skip as Skip
+    from fsbench.evaluation.classifiers import classifier as classifier
+    from fsbench.evaluation.classifiers import predict_curve as predict_curve
+    from fsbench.registry.plugin import hookimpl as hookimpl
+    from fsbench.running.run import run as run
+    from fsbench.selection.contract import Ranking as Ranking
+    from fsbench.selection.contract import selector as selector
+    from fsbench.selection.host import rank as rank
+
+# Imported on first use, so that `fsbench --help` does not wait for numpy.
+_HOMES = {
+    "Dataset": "data.dataset",
+    "Floats": "arrays",
+    "InputError": "errors",
+    "Ints": "arrays",
+    "Ranking": "selection.contract",
+    "Skip": "errors",
+    "classifier": "evaluation.classifiers",
+    "compiled": "compiling",
+    "dataset": "data.source",
+    "hookimpl": "registry.plugin",
+    "predict_curve": "evaluation.classifiers",
+    "rank": "selection.host",
+    "run": "running.run",
+    "selector": "selection.contract",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fsbench' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"fsbench.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -1,0 +1,1 @@
+"""Point clouds: readers, feature extractors and networks."""

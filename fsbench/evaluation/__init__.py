@@ -1,0 +1,1 @@
+"""Classifiers over nested subsets, and the protocols that use them."""

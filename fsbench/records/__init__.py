@@ -1,0 +1,1 @@
+"""The stored result of each cell, and the folder that holds them."""

@@ -1,0 +1,1 @@
+"""Plugins of every kind: how they are declared, found and fingerprinted."""

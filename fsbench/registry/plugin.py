@@ -1,0 +1,70 @@
+"""What all plugins share, and the hook through which they reach the registry."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, ClassVar, TypeVar
+
+import pluggy
+
+from fsbench.errors import ContractError
+
+hookspec = pluggy.HookspecMarker("fsbench")
+hookimpl = pluggy.HookimplMarker("fsbench")
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Plugin:
+    """A selector, data set, extractor or classifier."""
+
+    kind: ClassVar[str]
+
+    name: str
+    module: str
+    """The module whose source, with what it imports from its own package, is this plugin's code."""
+    summary: str = ""
+    citation: str = ""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name.strip() or not self.name.isprintable():
+            raise ContractError(
+                f"A {self.kind} needs a name of printable text on one line, not {self.name!r}."
+            )
+
+
+class Hooks:
+    @hookspec
+    def fsbench_plugins(self) -> Iterable[Plugin | str]:
+        """Return plugins, or the names of further modules to load."""
+        raise NotImplementedError
+
+
+def declare(function: Function, plugin: Plugin) -> Function:
+    """Mark a function as a plugin. It stays a plain function, which its author can call and test."""
+    function.fsbench_plugin = plugin  # type: ignore[attr-defined]
+    return function
+
+
+def plugin_of(value: object) -> Plugin | None:
+    """The plugin that a value is or was marked with."""
+    if isinstance(value, Plugin):
+        return value
+    marked = getattr(value, "__dict__", {}).get("fsbench_plugin")
+    return marked if isinstance(marked, Plugin) else None
+
+
+def first_paragraph(function: Callable[..., Any]) -> str:
+    return " ".join((function.__doc__ or "").strip().split("\n\n")[0].split())
+
+
+class Declarations:
+    """Implements the hook for a module that only uses the decorators."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self.module = module
+
+    @hookimpl
+    def fsbench_plugins(self) -> list[Plugin]:
+        return [plugin for value in list(vars(self.module).values()) if (plugin := plugin_of(value))]

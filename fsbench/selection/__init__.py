@@ -1,0 +1,1 @@
+"""The selector contract, and the host that does each selector's chores."""
