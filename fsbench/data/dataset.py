@@ -24,6 +24,8 @@ class About:
     citation: str = ""
     terms: str = ""
     synthetic: bool = False
+    variant_of: str = ""
+    """The data set of which this is another view, so that the two count once in a test across data sets."""
     extractor: str = ""
     """For point clouds: what made the features, with its state of training."""
 

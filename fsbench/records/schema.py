@@ -51,6 +51,8 @@ class Setting:
     classifiers: tuple[str, ...]
     evaluation: int
     """The version of the evaluation."""
+    classifier_code: str = ""
+    """A digest of the code of those classifiers that are not built in."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +92,7 @@ class Result:
     most_chosen: tuple[tuple[str, float], ...] = ()
     """Under `fair`: up to 20 feature names, each with the share of folds that chose it at `focus_size`."""
     candidates: tuple[Mapping[str, Any], ...] = ()
-    """Under `paper` and `tuned`: the parameters at each point of the grid; `{"draw": i}` for random orders."""
+    """Under `paper` and `tuned`: the parameters at each grid point; `{"draw": i}` for random orders."""
     choices: tuple[tuple[Choice, ...], ...] = ()
     """By (classifier, fold). Under `paper` all folds have the same."""
     surface: Floats | None = None
