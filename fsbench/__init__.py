@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fsbench.arrays import Floats as Floats
     from fsbench.arrays import Ints as Ints
+    from fsbench.clouds.extractor import extractor as extractor
+    from fsbench.clouds.shapes import Clouds as Clouds
     from fsbench.compiling import compiled as compiled
     from fsbench.data.dataset import Dataset as Dataset
     from fsbench.data.source import dataset as dataset
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `fsbench --help` does not wait for numpy.
 _HOMES = {
+    "Clouds": "clouds.shapes",
     "Dataset": "data.dataset",
     "Floats": "arrays",
     "InputError": "errors",
@@ -30,6 +33,7 @@ _HOMES = {
     "classifier": "evaluation.classifiers",
     "compiled": "compiling",
     "dataset": "data.source",
+    "extractor": "clouds.extractor",
     "hookimpl": "registry.plugin",
     "predict_curve": "evaluation.classifiers",
     "rank": "selection.host",

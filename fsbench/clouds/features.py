@@ -1,0 +1,136 @@
+"""From point clouds to a table of features, cached in blocks so that an interrupted extraction resumes."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from fsbench.arrays import Floats, digest
+from fsbench.clouds.extractor import Encode, Encoder, Extractor
+from fsbench.clouds.shapes import Clouds
+from fsbench.data.dataset import Dataset
+from fsbench.data.validation import check_size
+from fsbench.errors import ContractError, InputError
+from fsbench.registry.catalog import Registry
+from fsbench.registry.fingerprint import fingerprint
+from fsbench.registry.parameters import parse_spec
+from fsbench.storage import cache_folder, load_arrays, save_arrays
+
+BLOCK = 256
+
+
+def extract(
+    clouds: Clouds,
+    spec: str | None,
+    registry: Registry,
+    *,
+    device: str = "cpu",
+    jobs: int = 1,
+    progress: Callable[[int, int], None] | None = None,
+) -> Dataset:
+    """The features of every shape. `spec` is like `dgcnn:weights=FILE`; None means the default extractor.
+
+    `progress` gets the shapes done and their total, and is not called if all are in the cache.
+    """
+    if spec is None:
+        extractor, given = next(plugin for plugin in registry.all(Extractor) if plugin.default), {}
+    else:
+        name, given = parse_spec(spec)
+        extractor = registry.find(Extractor, name)
+    setup = extractor.set_up(clouds, given)
+    code = fingerprint(extractor.module)
+    recipes = [digest(clouds.digest, extractor.name, code, encoder.identity) for encoder in setup.encoders]
+    distinct = dict(zip(recipes, setup.encoders, strict=True))
+    rows = len(clouds.y)
+    matrices = {}
+    for turn, (recipe, encoder) in enumerate(distinct.items()):
+        # Code with no file, as in a notebook, can change unseen, so its features are not kept.
+        folder = cache_folder() / "features" / recipe if code else None
+        blocks = [_cached(folder, start) for start in range(0, rows, BLOCK)]
+        done = turn * rows + sum(len(block) for block in blocks if block is not None)
+        for count in _complete(blocks, clouds, extractor.name, encoder, folder, device, jobs):
+            done += count
+            if progress:
+                progress(done, rows * len(distinct))
+        matrices[recipe] = np.concatenate(blocks, dtype=np.float64)  # type: ignore[arg-type]
+    if len({matrix.shape for matrix in matrices.values()}) > 1:
+        raise ContractError(f"The extractor {extractor.name} must give every fold as many features.")
+    return Dataset(
+        X=matrices[recipes[0]],
+        y=clouds.y,
+        classes=clouds.classes,
+        groups=clouds.groups,
+        folds=clouds.fixed_folds if setup.per_fold else clouds.folds,
+        fold_features=tuple(matrices[recipe] for recipe in recipes) if setup.per_fold else (),
+        about=replace(clouds.about, extractor=setup.label),
+        notes=clouds.notes + setup.notes,
+        recipe=digest(recipes) if code else "",
+    )
+
+
+def _cached(folder: Path | None, start: int) -> Floats | None:
+    stored = load_arrays(folder / f"{start}.npz") if folder else None
+    return stored.get("X") if stored else None
+
+
+def _complete(
+    blocks: list[Floats | None],
+    clouds: Clouds,
+    name: str,
+    encoder: Encoder,
+    folder: Path | None,
+    device: str,
+    jobs: int,
+) -> Iterator[int]:
+    """Compute and store the missing blocks, yielding the number of shapes that each step finished."""
+    if not (missing := [index for index, block in enumerate(blocks) if block is None]):
+        return
+    yield 0
+    total = len(clouds.points)
+    with _blamed(name, "while getting ready"):
+        encode = encoder.load(device)
+    width = next((block.shape[1] for block in blocks if block is not None), None)
+    # One thread per shape, so that no sum's order depends on `jobs`.
+    with threadpool_limits(1), ThreadPoolExecutor(max(jobs, 1)) as pool:
+        for index in missing:
+            rows = range(index * BLOCK, min((index + 1) * BLOCK, total))
+            block = []
+            for row, features in zip(rows, pool.map(partial(_row, clouds, name, encode), rows), strict=True):
+                width = width or len(features)
+                check_size(total, width)
+                if len(features) != width:
+                    raise ContractError(
+                        f"The extractor {name} gave {len(features)} features for {clouds.names[row]}, "
+                        f"but {width} for other shapes."
+                    )
+                block.append(features)
+                yield 1
+            blocks[index] = np.stack(block)
+            if folder:
+                save_arrays(folder / f"{rows.start}.npz", {"X": blocks[index]})
+
+
+def _row(clouds: Clouds, name: str, encode: Encode, row: int) -> Floats:
+    with _blamed(name, f"on {clouds.names[row]}"):
+        features = np.ravel(encode(clouds.points[row]))
+    if features.dtype.kind not in "biuf" or not features.size or not np.isfinite(features).all():
+        raise ContractError(
+            f"The extractor {name} must return finite numbers, but for {clouds.names[row]} "
+            f"it returned {np.array2string(features, threshold=8)}."
+        )
+    return features
+
+
+@contextmanager
+def _blamed(name: str, when: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise ContractError(f"The extractor {name} failed {when}: {type(error).__name__}: {error}") from error

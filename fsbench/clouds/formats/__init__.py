@@ -1,0 +1,1 @@
+"""The files and folder layouts in which shapes are distributed."""
