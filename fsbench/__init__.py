@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from fsbench.clouds.shapes import Clouds as Clouds
     from fsbench.compiling import compiled as compiled
     from fsbench.data.dataset import Dataset as Dataset
+    from fsbench.data.readers import read_table as read_table
     from fsbench.data.source import dataset as dataset
     from fsbench.errors import InputError as InputError
     from fsbench.errors import Skip as Skip
@@ -37,6 +38,7 @@ _HOMES = {
     "hookimpl": "registry.plugin",
     "predict_curve": "evaluation.classifiers",
     "rank": "selection.host",
+    "read_table": "data.readers",
     "run": "running.run",
     "selector": "selection.contract",
 }

@@ -12,7 +12,7 @@ CHOICES = {"samples_in": ("rows", "columns"), "decimal": (".", ","), "label_case
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions:
-    """Columns are named whatever their letter case or padding, or else by number from 1, `first` or `last`."""
+    """A column is given by its name in any letter case, its number from 1, `first` or `last`."""
 
     target: str | None = None
     """The column or variable that holds the class."""

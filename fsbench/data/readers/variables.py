@@ -150,7 +150,7 @@ def _labels_name(variables: Variables, options: TableOptions) -> str | None:
         found = [name for name in found if max(variables[name].shape, default=0) in sizes]
     if len(found) != 1:
         raise InputError(
-            f"Name the variable that holds the classes with --target, or give --labels. {_contents(variables)}"
+            f"Name the variable of the classes with --target, or give --labels. {_contents(variables)}"
         )
     return found[0]
 

@@ -1,0 +1,127 @@
+"""From a file's table to a data set: which rows count, and which columns are class, group and features."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from fsbench.data.dataset import About, Dataset
+from fsbench.data.readers import formats, labels, numerals, samples
+from fsbench.data.readers.features import Features
+from fsbench.data.readers.options import TableOptions
+from fsbench.data.readers.table import Table, Texts, listed, loose, tidy
+from fsbench.data.readers.variables import LABEL_NAMES
+from fsbench.errors import InputError
+
+_SUMMARY = re.compile(r"(?:grand |sub)?totals?|sum|mean|average|median|summe|gesamt|合计|合計", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    data: Dataset
+    target: str
+    """The name of the class column."""
+    keys: dict[str, Texts]
+    """The identifier and group columns, which tie each row to its source."""
+
+
+def read(path: Path, options: TableOptions) -> Reading:
+    table = _samples_in_rows(path, options)
+    target = table.target = _target(table, options) if table.target is None else table.target
+    if options.group is not None and table.group is None:
+        table.group = table.find(options.group, "--group")
+    if table.group == target:
+        raise InputError("--group and --target name the same column, so no class could ever be learnt.")
+    table = _labelled_rows(table, target)
+    y = labels.classes(table, target, options.label_case)
+    groups = None if table.group is None else labels.groups(table, table.group)
+    grouping = [] if table.group is None else [table.group]
+    features = Features(table, options)
+    X, names = features.matrix({target, *grouping} | table.find_all(options.drop, "--drop"))
+    is_anonymous = not table.named and names[-1] == f"x{len(names) - 1}"
+    data = Dataset.of(
+        X,
+        y,
+        feature_names=None if is_anonymous else names,
+        groups=groups,
+        about=About(name=path.name),
+        notes=table.notes,
+    )
+    keys = {table.title(column): table.cells(column) for column in sorted(features.identifiers + grouping)}
+    return Reading(data, table.title(target), keys)
+
+
+def _samples_in_rows(path: Path, options: TableOptions) -> Table:
+    table = formats.load(path, options)
+    table = table.only(~_is_blank(table))
+    if not len(table.rows):
+        raise InputError(f"{path.name} has a header but no rows of data.")
+    # Arrays are turned as they are loaded, since their labels' length shows which way round they are.
+    if options.samples_in == "columns" and table.row_word != "sample" and options.labels is None:
+        is_sample = [c not in table.text or _holds_numbers(table, c) for c in range(len(table.names))]
+        return samples.transposed(table, (np.flatnonzero(is_sample[1:]) + 1).tolist(), options)
+    return table if options.labels is None else samples.with_labels(table, Path(options.labels), options)
+
+
+def _holds_numbers(table: Table, column: int) -> bool:
+    parsed = numerals.parse(table.text[column][:200], table.decimal)
+    return parsed.is_numeric and not np.isnan(parsed.values).all()
+
+
+def _is_blank(table: Table) -> np.ndarray:
+    blank = np.ones(len(table.rows), dtype=bool)
+    for cells in table.text.values():
+        if not blank.any():
+            return blank
+        blank[blank] = np.strings.strip(cells[blank]) == ""
+    if table.numbers.shape[1]:
+        blank &= np.isnan(table.numbers[:, -1])
+    blank[blank] = np.isnan(table.numbers[blank]).all(axis=1)
+    return blank
+
+
+def _target(table: Table, options: TableOptions) -> int:
+    if options.target is not None:
+        return table.find(options.target, "--target")
+    likely = [name for name in table.names if loose(name) in LABEL_NAMES]
+    hint = f"Perhaps {likely[0]!r}?" if likely else "Its name will do, or its number, or `last`."
+    known = listed(map(table.title, range(len(table.names))), 12)
+    raise InputError(f"Say with --target which column holds the class. {hint} The columns are {known}.")
+
+
+def _labelled_rows(table: Table, target: int) -> Table:
+    """Without totals, and without rows that have no class, such as a row of units or a footnote."""
+    missing = labels.is_missing(table.cells(target))
+    if 2 * missing.sum() > len(missing):
+        raise InputError(
+            f"{table.title(target)!r} is empty in {missing.sum():,} of the {len(missing):,} rows. "
+            "Give each row its class, or remove the rows that have none."
+        )
+    unused = missing | _is_summary(table) | _is_remark(table, target)
+    if unused.any():
+        places = ", ".join(map(str, table.rows[unused][:8])) + (", ..." if unused.sum() > 8 else "")
+        table.notes.append(
+            f"Left out for having no class, or as totals or remarks: {unused.sum():,} of {len(unused):,} "
+            f"samples ({table.row_word} {places})."
+        )
+    return table.only(~unused)
+
+
+def _is_summary(table: Table) -> np.ndarray:
+    """The last rows, where a word such as Total stands that is nowhere else in its column."""
+    summary = np.zeros(len(table.rows), dtype=bool)
+    for column in sorted(table.text)[:3]:
+        cells = table.text[column]
+        for row in range(max(0, len(cells) - 4), len(cells)):
+            if _SUMMARY.fullmatch(tidy(cells[row]).rstrip(":")) and (cells == cells[row]).sum() == 1:
+                summary[row] = True
+    return summary
+
+
+def _is_remark(table: Table, target: int) -> np.ndarray:
+    """Where the class comes first, a footnote would pass for one. Nothing else stands in its row."""
+    if target != 0 or len(table.names) < 3:
+        return np.zeros(len(table.rows), dtype=bool)
+    rest = {column: cells for column, cells in table.text.items() if column}
+    return _is_blank(Table(names=table.names[1:], numbers=table.numbers[:, 1:], text=rest, rows=table.rows))
