@@ -60,8 +60,9 @@ def dgufs(
             )
         # A power of two rescales without rounding, and keeps the products in range.
         scale = 2.0 ** math.frexp(max(X.max(), -X.min()))[1]
-        chosen, norms, details["trace"] = _iterate(X.take(varying, axis=1) / scale, k, alpha, beta, neighbors)
-        details["norms"] = np.bincount(varying[chosen], norms * scale, X.shape[1])
+        chosen, norms, trace = _iterate(X.take(varying, axis=1) / scale, k, alpha, beta, neighbors)
+        if norms is not None:
+            details |= {"norms": np.bincount(varying[chosen], norms * scale, X.shape[1]), "trace": trace}
         order = order[np.argsort(~np.isin(order, varying[chosen]), kind="stable")]
     return Ranking(order, notes=notes, details=details)
 
@@ -76,8 +77,13 @@ def _ascending(squares: Floats) -> Ints:
     return np.argsort(-squares, kind="stable")[::-1]
 
 
-def _iterate(X: Floats, k: int, alpha: float, beta: float, neighbors: int) -> tuple[Ints, Floats, float]:
-    """The chosen columns, their norms in the last Y, and the trace of the last L. Names are the paper's."""
+def _iterate(
+    X: Floats, k: int, alpha: float, beta: float, neighbors: int
+) -> tuple[Ints, Floats | None, float]:
+    """The chosen columns and, if any round was run, their norms in the last Y and the trace of the last L.
+
+    The matrices have the paper's names.
+    """
     n = len(X)
     S = neighbour_graph(squared_distances(centred(X)), n, neighbors).toarray()
     squares = squared_norms(X)
@@ -87,11 +93,12 @@ def _iterate(X: Floats, k: int, alpha: float, beta: float, neighbors: int) -> tu
     Y, P = X[:, held], np.zeros((n, k))
     M, Q = np.eye(n), np.zeros((n, n))
 
-    # While L = 0 every round sees this same matrix, so start where its first eigenvalue passes.
+    # While L = 0 every round sees this same matrix, so start where an eigenvalue of it can first pass.
     thresholds = np.sqrt(2 * alpha / PENALTIES)
-    values, vectors = _eigenpairs(_similarity(Y, Y, S, beta, 0.0), thresholds[-1])
-    first = int(np.count_nonzero(thresholds >= values.max(initial=0)))
-    values, vectors = values[:0], vectors[:, :0]
+    first = int(np.count_nonzero(thresholds >= _radius_bound(_similarity(Y, Y, S, beta, 0.0))))
+    if _cannot_swap(Y, np.partition(squares, k)[k], beta, PENALTIES[first + 1 :]):
+        return held, None, 0.0
+    values, vectors = np.zeros(0), np.zeros((n, 0))
 
     for mu, threshold in zip(PENALTIES[first:], thresholds[first:], strict=True):
         factor = (
@@ -123,6 +130,16 @@ def _iterate(X: Floats, k: int, alpha: float, beta: float, neighbors: int) -> tu
     return held[kept], np.sqrt(squared_norms(Y)[kept]), float(values.sum())
 
 
+def _cannot_swap(chosen: Floats, next_square: float, beta: float, penalties: Floats) -> bool:
+    """Whether the chosen columns' residuals stay below the next column's norm in all rounds that are left.
+
+    The entries of A lie in [0, 1], so the centred L has a norm of at most n / 2, which bounds |B| / mu.
+    """
+    n = len(chosen)
+    pull = (1 - beta) * n / 2 / (n - 1) ** 2 / penalties.min(initial=np.inf)
+    return bool((3 * pull + pull**2) ** 2 * squared_norms(centred(chosen)).max() < next_square)
+
+
 def _similarity(Y: Floats, Z: Floats, S: Floats, beta: float, pull: Floats | float) -> Floats:
     """The matrix A. Stretching removes any positive factor, so mu and the scale of H are left out."""
     dependence = _stretched((Y - Y.mean(axis=0)) @ (Z - Z.mean(axis=0)).T)
@@ -138,14 +155,26 @@ def _stretched(A: Floats) -> Floats:
     return A
 
 
-def _eigenpairs(A: Floats, threshold: float) -> tuple[Floats, Floats]:
-    """Those above the threshold. No eigenvalue exceeds the largest row sum."""
-    if A.sum(axis=1).max() <= threshold:
-        return np.zeros(0), np.zeros((len(A), 0))
-    from scipy.linalg import eigh
+def _radius_bound(A: Floats) -> float:
+    """No eigenvalue of a non-negative matrix exceeds the largest entry of A v / v, for any positive v."""
+    vector = np.ones(len(A))
+    for _ in range(3):
+        vector = A @ vector / len(A) + 1e-9
+    return float((A @ vector / vector).max())
 
-    values, vectors = eigh(A, subset_by_value=(threshold, np.inf), driver="evx", check_finite=False)
-    return values, vectors
+
+def _eigenpairs(A: Floats, threshold: float) -> tuple[Floats, Floats]:
+    """Those above the threshold."""
+    from scipy.linalg import eigh
+    from scipy.sparse.linalg import eigsh
+
+    if _radius_bound(A) <= threshold:
+        return np.zeros(0), np.zeros((len(A), 0))
+    # Usually the first leaves too little of the sum of squares for a second to pass.
+    values, vectors = eigsh(A, k=1, which="LA", v0=np.ones(len(A)))
+    if np.vdot(A, A) - values[0] ** 2 > threshold**2:
+        values, vectors = eigh(A, subset_by_value=(threshold, np.inf), driver="evx", check_finite=False)
+    return values[values > threshold], vectors[:, values > threshold]
 
 
 def _nearly_binary(M: Floats, sharpness: float) -> Floats:

@@ -93,11 +93,11 @@ def _choose(
     ends, found, weights = out
     left = edges[classes[0]]
     smallest = np.empty(neighbors + 1, dtype=np.float32)
-    exact, gaps = np.empty(neighbors + 1), np.empty(len(low))
+    exact, own_values, gaps = np.empty(neighbors + 1), np.empty(len(low)), np.empty(len(low))
     filled = 0
     for i in range(len(distances)):
         anchor = top + i
-        own = labels[anchor]
+        own, is_scaled = labels[anchor], False
         if left <= anchor < edges[classes[1]]:
             distances[i, anchor - left] = np.inf
         for label in range(classes[0], classes[1]):
@@ -129,13 +129,17 @@ def _choose(
                     filled += 1
 
             open_places, taken = stop - filled, 0
+            if open_places and not is_scaled:
+                for j in range(len(low)):
+                    own_values[j] = (X[rows[anchor], j] - low[j]) / ranges[j]
+                is_scaled = True
             for m in range(size if open_places else 0):
                 if surely_in <= run[m] <= surely_out:
-                    a, b, distance = X[rows[anchor]], X[rows[start + m]], 0.0
-                    for j in range(len(a)):
-                        gaps[j] = abs((a[j] - low[j]) / ranges[j] - (b[j] - low[j]) / ranges[j])
+                    other, distance = X[rows[start + m]], 0.0
+                    for j in range(len(low)):
+                        gaps[j] = abs(own_values[j] - (other[j] - low[j]) / ranges[j])
                     # Storing each partial sum fixes their order, so ties fall alike on every processor.
-                    for j in range(len(a)):
+                    for j in range(len(low)):
                         distance += gaps[j]
                         gaps[j] = distance
                     p = taken

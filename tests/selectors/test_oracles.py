@@ -98,9 +98,12 @@ def test_lrlmr(case, prefix, parameters):
 @pytest.mark.parametrize(
     ("prefix", "parameters"), [("dgufs", {}), ("dgufs_active", {"alpha": 0.01, "beta": 0.1})]
 )
-def test_dgufs(case, prefix, parameters):
+def test_dgufs(case, prefix, parameters, monkeypatch):
+    with_shortcut = {k: rank(case, "dgufs", k=k, **parameters).order for k in case["ks"]}
+    monkeypatch.setattr("fsbench_plugins.dgufs._cannot_swap", lambda *_: False)
     for k in case["ks"]:
         ranking = rank(case, "dgufs", k=k, **parameters)
+        assert np.array_equal(ranking.order, with_shortcut[k])
         norms = case[f"{prefix}_k{k}_rownorm"]
         assert set(ranking.order[:k]) == set(np.flatnonzero(norms))
         np.testing.assert_allclose(ranking.details["norms"], norms, rtol=1e-7)
