@@ -18,19 +18,24 @@ if TYPE_CHECKING:
     from fsbench.evaluation.classifiers import predict_curve as predict_curve
     from fsbench.registry.plugin import hookimpl as hookimpl
     from fsbench.running.run import run as run
+    from fsbench.selection.checks import check as check
     from fsbench.selection.contract import Ranking as Ranking
     from fsbench.selection.contract import selector as selector
     from fsbench.selection.host import rank as rank
+    from fsbench.selection.transformer import FeatureSelector as FeatureSelector
+    from fsbench.selection.wrapping import wrap as wrap
 
 # Imported on first use, so that `fsbench --help` does not wait for numpy.
 _HOMES = {
     "Clouds": "clouds.shapes",
     "Dataset": "data.dataset",
+    "FeatureSelector": "selection.transformer",
     "Floats": "arrays",
     "InputError": "errors",
     "Ints": "arrays",
     "Ranking": "selection.contract",
     "Skip": "errors",
+    "check": "selection.checks",
     "classifier": "evaluation.classifiers",
     "compiled": "compiling",
     "dataset": "data.source",
@@ -41,6 +46,7 @@ _HOMES = {
     "read_table": "data.readers",
     "run": "running.run",
     "selector": "selection.contract",
+    "wrap": "selection.wrapping",
 }
 
 

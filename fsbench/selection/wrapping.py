@@ -1,0 +1,195 @@
+"""A scikit-learn selector, score function or estimator with importances, as a selector."""
+
+import inspect
+import math
+import re
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fsbench.arrays import Floats, Ints, digest
+from fsbench.data import validation
+from fsbench.errors import ContractError
+from fsbench.selection.contract import OFFERED, Ranking, selector
+
+# The host sets these: the seed, the threads and the number of features.
+_NOT_PARAMETERS = ("random_state", "n_jobs", "verbose", "n_features_to_select", *OFFERED)
+_LINEAR = ("sklearn.linear_model", "sklearn.svm", "sklearn.discriminant_analysis")
+
+
+def wrap(method: Any, name: str | None = None, **declared: Any) -> Callable[..., Any]:
+    """Make a selector of a scikit-learn selector, score function or estimator with importances.
+
+        forest = fsbench.wrap(RandomForestClassifier(200), name="forest")
+
+    The estimator's settings become the selector's parameters. A linear model gets standardised columns
+    unless `standardize` is set to false. Further keywords are those of `fsbench.selector`.
+    """
+    method = method() if inspect.isclass(method) else method
+    if not hasattr(method, "get_params") and not callable(method):
+        raise ContractError(f"Cannot wrap {method!r}. Give a scikit-learn estimator or a score function.")
+    settings = _settings(method)
+    parts = [method, *settings.values()]
+    is_linear = any(type(part).__module__.startswith(_LINEAR) for part in parts)
+    own = {key: value for key, value in settings.items() if _is_parameter(key, value)}
+    # Records are keyed on parameters, so `wraps` stands for the settings that are not plain values.
+    identity = f"{_title(method)} {digest(_describe(method))[:12]}"
+    defaults = {**own, "standardize": is_linear and not hasattr(method, "steps"), "wraps": identity}
+
+    def wrapped(X: Floats, y: Ints | None, rng: Any = None, k: int | None = None, **given: Any) -> Any:
+        given.pop("wraps", None)
+        standardize = given.pop("standardize", defaults["standardize"])
+        return _answer(method, X, y, k, int(np.random.default_rng(rng).integers(2**31)), standardize, given)
+
+    asked = ["X", "y", "rng", *(["k"] if _needs_k(_last_step(method)) else [])]
+    kinds = inspect.Parameter
+    wrapped.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [kinds(argument, kinds.POSITIONAL_OR_KEYWORD) for argument in asked]
+        + [kinds(key, kinds.KEYWORD_ONLY, default=value) for key, value in defaults.items()]
+    )
+    rules = {"wraps": (identity.__eq__, "left as it is"), **declared.pop("rules", {})}
+    fields = {
+        "summary": f"{_title(method)}, wrapped.",
+        "supervised": _title(_last_step(method)) != "VarianceThreshold",
+        "module": sys._getframe(1).f_globals.get("__name__", "__main__"),
+    }
+    return selector(name=name or _title(method), rules=rules, **fields | declared)(wrapped)
+
+
+def _title(method: Any) -> str:
+    named = method.func if isinstance(method, partial) else method
+    return str(getattr(named, "__name__", type(named).__name__))
+
+
+def _settings(method: Any) -> dict[str, Any]:
+    if hasattr(method, "get_params"):
+        return dict(method.get_params())
+    arguments = list(inspect.signature(method).parameters.values())[2:]
+    return {
+        argument.name: argument.default for argument in arguments if argument.default is not argument.empty
+    }
+
+
+def _is_parameter(key: str, value: Any) -> bool:
+    is_plain = (
+        value is None or type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value))
+    )
+    return is_plain and key.isidentifier() and key.rpartition("__")[2] not in _NOT_PARAMETERS
+
+
+def _describe(value: Any) -> Any:
+    """All that decides what it computes, in a form that is the same in every process."""
+    if isinstance(value, partial):
+        return _describe([value.func, value.args, value.keywords])
+    if isinstance(value, dict):
+        return sorted([str(key), _describe(item)] for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return list(map(_describe, value))
+    if isinstance(value, np.ndarray):
+        return _describe(value.tolist())
+    is_estimator = hasattr(value, "get_params") and not inspect.isclass(value)
+    if not (is_estimator or inspect.isfunction(value)):
+        return re.sub(r" at 0x\w+", "", repr(value))
+    version = str(getattr(sys.modules.get(value.__module__.partition(".")[0]), "__version__", ""))
+    if is_estimator:
+        return [_title(value), version, _describe(value.get_params(deep=False))]
+    # A function from a notebook has no file whose text could stand for it.
+    code = (
+        [] if version else [value.__code__.co_code.hex(), value.__code__.co_names, value.__code__.co_consts]
+    )
+    return [_title(value), version, _describe(code)]
+
+
+def _last_step(model: Any) -> Any:
+    return model.steps[-1][1] if hasattr(model, "steps") else model
+
+
+def _needs_k(model: Any) -> bool:
+    """Searches that end in a set, in which nothing says which column is best."""
+    return _title(model) == "SequentialFeatureSelector" or (_title(model) == "RFE" and model.step != 1)
+
+
+def _answer(
+    method: Any, X: Floats, y: Ints | None, k: int | None, seed: int, standardize: bool, given: dict[str, Any]
+) -> Any:
+    # Constant columns come last anyway, and scikit-learn warns of each.
+    varying = np.flatnonzero(~validation.constant_columns(X))
+    if len(varying) < 2:
+        return Ranking(varying)
+    columns = X[:, varying]
+    if standardize:
+        columns = (columns - columns.mean(axis=0)) / columns.std(axis=0)
+    if hasattr(method, "get_params"):
+        found = _read(_fitted(method, columns, y, k, seed, given))
+    else:
+        found = _seeded(partial(method, **given), seed)(columns, y)
+        found = found[0] if isinstance(found, tuple) else found
+    if isinstance(found, Ranking):
+        return Ranking(varying[found.order])
+    if np.shape(found) != varying.shape:
+        raise ContractError(
+            f"{_title(method)} gave scores of shape {np.shape(found)} for {len(varying)} columns."
+        )
+    scores = np.full(X.shape[1], -np.inf)
+    scores[varying] = found
+    return scores
+
+
+def _seeded(function: Any, seed: int) -> Any:
+    argument = inspect.signature(function).parameters.get("random_state")
+    return partial(function, random_state=seed) if argument and argument.default is None else function
+
+
+def _fitted(method: Any, X: Floats, y: Ints | None, k: int | None, seed: int, given: dict[str, Any]) -> Any:
+    from sklearn.base import clone
+
+    model = clone(method).set_params(**given)
+    for key, value in model.get_params().items():
+        if key.endswith("random_state") and value is None:
+            model.set_params(**{key: seed})
+        elif key.endswith("score_func"):
+            model.set_params(**{key: _seeded(value, seed)})
+        elif getattr(value, "shuffle", False) and getattr(value, "random_state", 0) is None:
+            value.random_state = seed  # A splitter, which has no set_params.
+    last = _last_step(model)
+    if _title(last) == "SelectKBest":
+        last.set_params(k="all")
+    elif _title(last) in ("RFE", "SequentialFeatureSelector"):
+        last.set_params(n_features_to_select=min(k or 1, X.shape[1] - 1))
+    return model.fit(X, y)
+
+
+def _read(model: Any) -> Any:
+    """Scores or an order, from wherever a fitted model keeps them."""
+    if hasattr(model, "steps"):
+        names = [f"x{column}" for column in range(model.n_features_in_)]
+        if len(model) > 1 and list(model[:-1].get_feature_names_out(names)) != names:
+            raise ContractError("The steps of a wrapped pipeline must keep the columns, as a scaler does.")
+        return _read(model[-1])
+    if hasattr(model, "ranking_"):
+        # Elimination gives all survivors rank 1, and the last fit tells them apart.
+        weights = np.zeros(len(model.ranking_))
+        if hasattr(model, "estimator_") and getattr(model, "importance_getter", None) == "auto":
+            weights[model.support_] = _read(model.estimator_)
+        return Ranking(np.lexsort((-weights, model.ranking_)))
+    if hasattr(model, "feature_importances_"):
+        return model.feature_importances_
+    if hasattr(model, "coef_"):
+        weights = model.coef_.toarray() if hasattr(model.coef_, "toarray") else model.coef_
+        return np.linalg.norm(np.atleast_2d(weights), axis=0)
+    if hasattr(model, "best_estimator_"):
+        return _read(model.best_estimator_)
+    if hasattr(model, "get_support"):
+        for attribute in "scores_", "variances_":
+            if hasattr(model, attribute):
+                return getattr(model, attribute)
+        if getattr(model, "importance_getter", None) == "auto":
+            return _read(model.estimator_)
+        return Ranking(np.argsort(~model.get_support(), kind="stable"))
+    raise ContractError(
+        f"{_title(model)} has no feature_importances_, coef_, scores_ or ranking_ after fitting, so it cannot "
+        "rank features. Wrap SequentialFeatureSelector(it) instead, or use a linear kernel."
+    )
