@@ -1,0 +1,65 @@
+"""A page under construction, and the names of all pages."""
+
+import posixpath
+from collections.abc import Iterable
+from typing import Literal
+
+from fsbench.names import slug
+from fsbench.records.schema import SelectorCard
+from fsbench.report.markup import Span, Table, Text, markdown, paragraph
+
+FRONT = "README.md"
+FOLDERS = ("datasets", "selectors", "studies", "figures", "tables")
+
+
+def data_set_link(title: str) -> Span:
+    return Span(title, link=f"datasets/{slug(title)}.md")
+
+
+def selector_link(card: SelectorCard, strong: bool = False) -> Span:
+    style: Literal["", "bold", "italic"] = "italic" if card.reference else "bold" if strong else ""
+    return Span(card.label, style, f"selectors/{slug(card.label)}.md")
+
+
+class Page:
+    def __init__(self, path: str | None, title: str) -> None:
+        """A page without a path is read away from the folder, and so gets no links."""
+        self.path = path or ""
+        self._folder = None if path is None else posixpath.dirname(path)
+        self._blocks: list[str] = []
+        self._attachments: dict[str, str] = {}
+        self.heading(title, level=1)
+        if path not in (None, FRONT):
+            self.say(Span("Back to the leaderboard", link=FRONT))
+
+    def heading(self, text: Text, level: int = 2) -> None:
+        self._blocks.append(f"{'#' * level} {markdown(text, self._folder)}")
+
+    def say(self, *text: Text) -> None:
+        if written := paragraph(text, self._folder):
+            self._blocks.append(written)
+
+    def bullets(self, items: Iterable[Text]) -> None:
+        if lines := [f"- {paragraph(item, self._folder)}" for item in items]:
+            self._blocks.append("\n".join(lines))
+
+    def table(self, table: Table) -> None:
+        if table.rows:
+            self._blocks.append(table.markdown(self._folder))
+
+    def figure(self, name: str, svg: str, description: str) -> None:
+        path = f"figures/{name}.svg"
+        self._attachments[path] = svg
+        self._blocks.append("!" + markdown(Span(description, link=path), self._folder))
+
+    def latex(self, name: str, table: Table) -> Span:
+        """Attach the table as LaTeX, and return a link to it."""
+        path = f"tables/{name}.tex"
+        self._attachments[path] = table.latex()
+        return Span("LaTeX", link=path)
+
+    def text(self) -> str:
+        return "\n\n".join(self._blocks)
+
+    def files(self) -> dict[str, str]:
+        return {self.path: self.text(), **self._attachments}

@@ -1,0 +1,1 @@
+"""A paper's experiments, redone. The paper and its claims are data, in a TOML file."""
