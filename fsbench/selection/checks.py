@@ -147,7 +147,7 @@ class _Probe:
         if peak < 8 * _TALL_ROWS**2 or self.selector.memory:
             return None
         return (
-            f"It took {peak / 1e6:,.0f} MB for {_TALL_ROWS:,} rows, as much as a matrix of rows by rows. Work "
+            f"It took {peak / 1e6:,.0f} MB for {_TALL_ROWS:,} rows, like a matrix of rows by rows. Work "
             "in blocks of rows, or declare memory=lambda rows, columns, classes: ... in bytes."
         )
 

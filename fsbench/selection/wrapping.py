@@ -190,6 +190,6 @@ def _read(model: Any) -> Any:
             return _read(model.estimator_)
         return Ranking(np.argsort(~model.get_support(), kind="stable"))
     raise ContractError(
-        f"{_title(model)} has no feature_importances_, coef_, scores_ or ranking_ after fitting, so it cannot "
+        f"{_title(model)} has no feature_importances_, coef_, scores_ or ranking_ once fitted, so it cannot "
         "rank features. Wrap SequentialFeatureSelector(it) instead, or use a linear kernel."
     )

@@ -1,11 +1,15 @@
 """What pyarrow reads: Parquet, and CSV files whose rows are all alike."""
 
+import csv
+import itertools
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import csv as arrow_csv
 
+from fsbench.arrays import Floats
 from fsbench.data import validation
 from fsbench.data.readers.identifiers import has_identifier_name
 from fsbench.data.readers.layout import Layout
@@ -14,38 +18,78 @@ from fsbench.data.readers.options import TableOptions
 from fsbench.data.readers.plaintext import TextFile
 from fsbench.data.readers.table import TEXT, Table, Texts, find_columns, reading, tidy
 
+# pyarrow spends time and memory on each column of each block, which from here on outweighs the parsing.
+WIDE_FROM_COLUMNS = 2000
+
 
 def read_regular_csv(
     file: TextFile, layout: Layout, skipped_lines: int, separator: str, mark: str, numeric: list[bool]
 ) -> Table | None:
     """None if a row is of another length, or a `numeric` column turns out to hold something else."""
-    from pyarrow import csv
-
-    keys = list(map(str, range(len(numeric))))
-    kinds = pa.string(), pa.float64()
-    encoding = file.encoding.removesuffix("-sig")
-    # Each block costs time for each column, so a wide file needs large ones.
-    block_size = min(max(1 << 20, 2048 * len(keys)), 1 << 29)
+    read = _read_tall if len(numeric) < WIDE_FROM_COLUMNS else _read_wide
     try:
-        with file.bytes() as stream:
-            columns = csv.read_csv(
-                stream,
-                csv.ReadOptions(
-                    column_names=keys, skip_rows=skipped_lines, encoding=encoding, block_size=block_size
-                ),
-                csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
-                csv.ConvertOptions(
-                    column_types={key: kinds[flag] for key, flag in zip(keys, numeric, strict=True)},
-                    null_values=GAPS,
-                    decimal_point=mark,
-                ),
-            )
+        table = read(file, layout.names, skipped_lines, separator, mark, numeric)
     except (pa.ArrowInvalid, UnicodeError):
         return None
-    table = _table(columns, layout.names, numeric)
-    table.rows += layout.first
+    finally:
+        pa.default_memory_pool().release_unused()
     # pyarrow takes a quote after a space for part of the text.
-    return None if any(np.strings.startswith(cells, ' "').any() for cells in table.text.values()) else table
+    if table is None or any(np.strings.startswith(cells, ' "').any() for cells in table.text.values()):
+        return None
+    table.rows += layout.first
+    return table
+
+
+def _parse(source: Any, numeric: list[bool], separator: str, mark: str, **options: Any) -> Any:
+    kinds = {str(place): pa.float64() if flag else pa.string() for place, flag in enumerate(numeric)}
+    return arrow_csv.read_csv(
+        source,
+        arrow_csv.ReadOptions(column_names=list(kinds), block_size=1 << 22, **options),
+        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+        arrow_csv.ConvertOptions(column_types=kinds, null_values=GAPS, decimal_point=mark),
+    )
+
+
+def _read_tall(
+    file: TextFile, names: list[str], skipped_lines: int, separator: str, mark: str, numeric: list[bool]
+) -> Table | None:
+    encoding = file.encoding.removesuffix("-sig")
+    with file.bytes() if file.is_compressed else pa.OSFile(str(file.path)) as stream:
+        columns = _parse(stream, numeric, separator, mark, skip_rows=skipped_lines, encoding=encoding)
+    return _table(columns, names, numeric)
+
+
+def _read_wide(
+    file: TextFile, names: list[str], skipped_lines: int, separator: str, mark: str, numeric: list[bool]
+) -> Table | None:
+    """Each row's longest run of numbers is read as if it were a column, and the cells beside it as text."""
+    fences = np.flatnonzero(~np.array([False, *numeric, False]))
+    longest = int(np.diff(fences).argmax())
+    start, stop = int(fences[longest]), int(fences[longest + 1]) - 1
+    if start == stop:
+        return None
+    numbers = np.empty((file.count_lines() + 1, len(names)))
+    beside, rows = [], []
+    with file.text() as text:
+        for number, line in enumerate(itertools.islice(text, skipped_lines, None), start=1):
+            if not line.strip():
+                continue
+            if line.count(separator) != len(names) - 1 or len(rows) == len(numbers):
+                return None
+            *before, rest = line.removesuffix("\n").split(separator, start)
+            run, *after = rest.rsplit(separator, len(names) - stop)
+            cells = pa.BufferReader(f"{run}\n".replace(separator, "\n").encode())
+            values = _matrix(_parse(cells, [True], separator, mark, use_threads=False), [True])
+            outer = next(csv.reader([separator.join([*before, "0", *after])], delimiter=separator))
+            if len(values) != stop - start or len(outer) != len(before) + 1 + len(after):
+                return None
+            numbers[len(rows), start:stop] = values[:, 0]
+            beside.append(outer[:start] + outer[start + 1 :])
+            rows.append(number)
+    places = [*range(start), *range(stop, len(names))]
+    numbers[:, places] = np.nan
+    words = dict(zip(places, np.array(beside, dtype=TEXT).T, strict=True))
+    return Table(names=names, numbers=numbers[: len(rows)], text=words, rows=np.array(rows))
 
 
 def read_parquet(path: Path, options: TableOptions) -> Table:
@@ -79,7 +123,14 @@ def _is_numeric(kind: Any) -> bool:
 
 
 def _table(columns: Any, names: list[str], numeric: list[bool]) -> Table:
-    numbers = np.full((columns.num_rows, len(names)), np.nan)
+    text = {place: _texts(columns.column(place)) for place, flag in enumerate(numeric) if not flag}
+    numbers = _matrix(columns, numeric)
+    return Table(names=names, numbers=numbers, text=text, rows=np.arange(1, len(numbers) + 1))
+
+
+def _matrix(columns: Any, numeric: list[bool]) -> Floats:
+    numbers = np.empty((columns.num_rows, len(numeric)))
+    numbers[:, ~np.array(numeric)] = np.nan
     places = np.flatnonzero(numeric)
     # Neighbouring columns are copied together, which is several times quicker than by index.
     runs = np.split(np.arange(len(places)), np.flatnonzero(np.diff(places) > 1) + 1)
@@ -93,8 +144,7 @@ def _table(columns: Any, names: list[str], numeric: list[bool]) -> Table:
                     :, first : last + 1
                 ]
             start += len(values)
-    text = {place: _texts(columns.column(place)) for place, flag in enumerate(numeric) if not flag}
-    return Table(names=names, numbers=numbers, text=text, rows=np.arange(1, len(numbers) + 1))
+    return numbers
 
 
 def _texts(column: Any) -> Texts:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from fsbench.arrays import Flags
 from fsbench.data.dataset import About, Dataset
-from fsbench.data.readers import formats, labels, numerals, samples
+from fsbench.data.readers import labels, samples
 from fsbench.data.readers.features import Features
 from fsbench.data.readers.options import TableOptions
-from fsbench.data.readers.table import Table, Texts, listed, loose, tidy
+from fsbench.data.readers.table import Table, Texts, find_columns, listed, loose, tidy
 from fsbench.data.readers.variables import LABEL_NAMES
 from fsbench.errors import InputError
 
@@ -27,7 +28,7 @@ class Reading:
 
 
 def read(path: Path, options: TableOptions) -> Reading:
-    table = _samples_in_rows(path, options)
+    table = samples.load(path, options)
     target = table.target = _target(table, options) if table.target is None else table.target
     if options.group is not None and table.group is None:
         table.group = table.find(options.group, "--group")
@@ -52,37 +53,16 @@ def read(path: Path, options: TableOptions) -> Reading:
     return Reading(data, table.title(target), keys)
 
 
-def _samples_in_rows(path: Path, options: TableOptions) -> Table:
-    table = formats.load(path, options)
-    table = table.only(~_is_blank(table))
-    if not len(table.rows):
-        raise InputError(f"{path.name} has a header but no rows of data.")
-    # Arrays are turned as they are loaded, since their labels' length shows which way round they are.
-    if options.samples_in == "columns" and table.row_word != "sample" and options.labels is None:
-        is_sample = [c not in table.text or _holds_numbers(table, c) for c in range(len(table.names))]
-        return samples.transposed(table, (np.flatnonzero(is_sample[1:]) + 1).tolist(), options)
-    return table if options.labels is None else samples.with_labels(table, Path(options.labels), options)
-
-
-def _holds_numbers(table: Table, column: int) -> bool:
-    parsed = numerals.parse(table.text[column][:200], table.decimal)
-    return parsed.is_numeric and not np.isnan(parsed.values).all()
-
-
-def _is_blank(table: Table) -> np.ndarray:
-    blank = np.ones(len(table.rows), dtype=bool)
-    for cells in table.text.values():
-        if not blank.any():
-            return blank
-        blank[blank] = np.strings.strip(cells[blank]) == ""
-    if table.numbers.shape[1]:
-        blank &= np.isnan(table.numbers[:, -1])
-    blank[blank] = np.isnan(table.numbers[blank]).all(axis=1)
-    return blank
-
-
 def _target(table: Table, options: TableOptions) -> int:
     if options.target is not None:
+        places = find_columns(table.names, options.target)
+        # A row of classes that was taken for the header repeats itself, as no header does.
+        is_row = places == [0] and 3 * len(set(table.names)) < len(table.names) and all(table.names)
+        if is_row or (not places and loose(options.target) in map(loose, table.cells(0)[:100_000].tolist())):
+            raise InputError(
+                f"{options.target!r} heads a row, not a column. If each column is a sample, "
+                "give --samples-in columns."
+            )
         return table.find(options.target, "--target")
     likely = [name for name in table.names if loose(name) in LABEL_NAMES]
     hint = f"Perhaps {likely[0]!r}?" if likely else "Its name will do, or its number, or `last`."
@@ -108,7 +88,7 @@ def _labelled_rows(table: Table, target: int) -> Table:
     return table.only(~unused)
 
 
-def _is_summary(table: Table) -> np.ndarray:
+def _is_summary(table: Table) -> Flags:
     """The last rows, where a word such as Total stands that is nowhere else in its column."""
     summary = np.zeros(len(table.rows), dtype=bool)
     for column in sorted(table.text)[:3]:
@@ -119,9 +99,8 @@ def _is_summary(table: Table) -> np.ndarray:
     return summary
 
 
-def _is_remark(table: Table, target: int) -> np.ndarray:
+def _is_remark(table: Table, target: int) -> Flags:
     """Where the class comes first, a footnote would pass for one. Nothing else stands in its row."""
     if target != 0 or len(table.names) < 3:
         return np.zeros(len(table.rows), dtype=bool)
-    rest = {column: cells for column, cells in table.text.items() if column}
-    return _is_blank(Table(names=table.names[1:], numbers=table.numbers[:, 1:], text=rest, rows=table.rows))
+    return table.blank_rows(from_column=1)

@@ -13,7 +13,7 @@ from fsbench.data.readers import numerals
 from fsbench.data.readers.identifiers import has_identifier_name
 from fsbench.data.readers.layout import Layout, Row, find_layout
 from fsbench.data.readers.options import TableOptions
-from fsbench.data.readers.plaintext import OPENERS, TextFile
+from fsbench.data.readers.plaintext import TextFile
 from fsbench.data.readers.table import TEXT, Table, find_columns
 from fsbench.errors import InputError
 
@@ -28,12 +28,12 @@ def read_delimited(file: TextFile, options: TableOptions, *, has_header: bool = 
     separator = _separator(lines)
     numbered = list(_rows(lines, separator))
     head = [row for _, row in numbered]
-    layout = find_layout(head, options.roles, has_header=has_header)
+    layout = find_layout(head, options.in_header, has_header=has_header)
     if layout is None:
         raise InputError(f"{file.path.name} is empty.")
     body = [row for row in head[layout.first :] if any(map(str.strip, row))]
     layout = _fitted(layout, body)
-    if file.path.stat().st_size > validation.MAX_VALUES or file.path.suffix.lower() in OPENERS:
+    if file.path.stat().st_size > validation.MAX_VALUES or file.is_compressed:
         validation.check_size(file.count_lines() - layout.first, len(layout.names))
     mark = options.decimal or numerals.decimal_mark(itertools.chain.from_iterable(body))
     table = None
@@ -148,6 +148,7 @@ def _resized(row: list[str], width: int, number: int) -> list[str]:
     if len(row) > width and not any(map(str.strip, row[width:])):
         return row[:width]
     cause = "a separator inside a value without quotes" if len(row) > width else "a file that was cut short"
+    cause = "a quote that is not closed" if "\n" in row[-1] else cause
     raise InputError(
         f"Row {number:,} has {len(row):,} cells where the header has {width:,}. Look for {cause}."
     )

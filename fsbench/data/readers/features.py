@@ -68,14 +68,20 @@ class Features:
     def identifiers(self) -> list[int]:
         return [column for column, verdict in self.verdicts.items() if verdict in ("identifier", "repeated")]
 
+    def _is_corner(self, column: int) -> bool:
+        """pandas and R leave the header's first cell empty above the row names."""
+        return column == 0 and not self.table.names[0] and any(self.table.names)
+
     def _judge(self, column: int, is_kept: bool) -> None:
         table = self.table
-        if column in table.index and not is_kept:
+        if (column in table.index or column == table.samples) and not is_kept:
             self._identifier(column)
         elif column in table.text:
             self._judge_text(column, is_kept)
         if not is_kept and column not in self.verdicts:
-            verdict = identifiers.by_name(table.names[column], table.numbers[:, column], column == 0)
+            verdict = identifiers.by_name(
+                table.names[column], table.numbers[:, column], self._is_corner(column)
+            )
             if verdict == "identifier" and not np.isnan(table.numbers[:, column]).all():
                 self._identifier(column)
             elif verdict == "date":
@@ -84,7 +90,7 @@ class Features:
     def _judge_text(self, column: int, is_kept: bool) -> None:
         table, cells = self.table, self.table.text[column]
         name = table.names[column]
-        is_code = not is_kept and (identifiers.has_identifier_name(name) or (column == 0 and not name))
+        is_code = not is_kept and (identifiers.has_identifier_name(name) or self._is_corner(column))
         # A million names need not be tried as numbers to see that they are none.
         probe = cells[:: len(cells) // 500 + 1]
         is_worded = len(cells) > 500 and not numerals.parse(probe, table.decimal).is_numeric
@@ -158,7 +164,8 @@ class Features:
         titles = defaultdict(list)
         for column, verdict in sorted(self.verdicts.items()):
             # A separator at the end of each row makes a column that nobody meant.
-            if verdict != "empty" or self.table.names[column]:
+            is_unmeant = verdict == "empty" and not self.table.names[column]
+            if not is_unmeant and column != self.table.samples:
                 titles[verdict].append(self.table.title(column))
         self.table.notes += [
             note.format(listed(titles[key], 20)) for key, note in _NOTES.items() if titles[key]

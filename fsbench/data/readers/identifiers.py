@@ -33,9 +33,9 @@ def hints_at_time(name: str) -> bool:
     return bool(_OCCASION.search(name))
 
 
-def by_name(name: str, values: Floats, is_first: bool) -> str | None:
+def by_name(name: str, values: Floats, is_corner: bool) -> str | None:
     """`identifier` or `date`, where the column's name says so and its values agree."""
-    is_counter = (is_first and not name) or _COUNTER.fullmatch(name)
+    is_counter = is_corner or _COUNTER.fullmatch(name)
     if not (is_counter or _CODE.search(name) or _DATE.search(name)):
         return None
     known = values[~np.isnan(values)]

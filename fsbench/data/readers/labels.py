@@ -46,7 +46,7 @@ def _merges_codes(cells: Texts, values: Any) -> bool:
 
 
 def categories(cells: Texts, title: str, case: str | None, notes: list[str]) -> tuple[list[str], Ints]:
-    """A name for each spelling, and each cell's index among them. Sick and SICK. get one name."""
+    """One name for all spellings of a value, and each cell's index among the names."""
     spellings, codes = distinct(cells)
     names = [tidy(cell) for cell in spellings]
     counts: dict[str, int] = defaultdict(int)
@@ -59,7 +59,7 @@ def categories(cells: Texts, title: str, case: str | None, notes: list[str]) -> 
     for forms in (forms for forms in alike.values() if len(forms) > 1):
         if case is None and not _is_one_word(forms):
             raise InputError(
-                f"In the column {title!r}, {listed(forms)} differ only in letter case. Give --label-case keep "
+                f"In {title!r}, {listed(forms)} differ only in letter case. Give --label-case keep "
                 "if they mean different things, or --label-case ignore if they mean the same."
             )
         usual.update(dict.fromkeys(forms[1:], forms[0]))

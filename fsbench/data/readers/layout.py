@@ -32,12 +32,15 @@ def find_layout(head: Sequence[Row], wanted: Sequence[str], *, has_header: bool 
     # The header is not below the first two rows of numbers in a row.
     pairs = itertools.pairwise(full)
     end = next((b for a, b in pairs if _is_data(head[a]) and _is_data(head[b]) and b == a + 1), full[-1])
-    naming = (i for i, count in enumerate(filled[: end + 1]) if count > 1 or most == 1)
-    named = [i for i in naming if keys and not keys.isdisjoint(map(loose, head[i]))]
-    if named:
-        # Export details or a row of group names may repeat a column's name, and so may a class.
-        worded = [i for i in named if not _numbers(head[i]) and i in full] or named[:1]
-        at = max(worded[:2], key=lambda i: len(set(head[i]) - {""}))
+    candidates = [i for i, count in enumerate(filled[: end + 1] if keys else ()) if count > 1 or most == 1]
+
+    def names_it(index: int) -> bool:
+        return any(cell in keys for cell in head[index]) or not keys.isdisjoint(map(loose, head[index]))
+
+    if (at := next(filter(names_it, candidates), None)) is not None:
+        # Export details or a row of group names may hold a column's name too.
+        below = next((i for i in full if i > at and not _numbers(head[i]) and names_it(i)), at)
+        at = max(at, below, key=lambda i: len(set(head[i]) - {""}))
     else:
         at = full[0]
         if len(full) > 1 and not has_header and not _heads(head[at], head[full[1]]):

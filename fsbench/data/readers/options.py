@@ -50,3 +50,8 @@ class TableOptions:
     @property
     def roles(self) -> list[str]:
         return [name for name in (self.target, self.group) if name is not None]
+
+    @property
+    def in_header(self) -> list[str]:
+        """Names by which the header can be recognised."""
+        return [] if self.samples_in == "columns" else self.roles

@@ -12,9 +12,9 @@ from typing import IO, Any, Self
 
 from fsbench.errors import InputError
 
-OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # With more to choose from, one accent among numbers is too little to tell them apart.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp932")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp932")
 _SAMPLE_BYTES = 200_000
 
 
@@ -30,10 +30,14 @@ class TextFile:
         with cls(path, "").bytes() as file:
             sample = file.read(_SAMPLE_BYTES)
         found = encoding or chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
-        return cls(path, (found or "utf-8").lower())
+        return cls(path, "utf-8" if found in (None, "ascii") else str(found).lower())
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.path.suffix.lower() in _OPENERS
 
     def bytes(self) -> IO[bytes]:
-        file: IO[bytes] = OPENERS.get(self.path.suffix.lower(), open)(self.path, "rb")
+        file: IO[bytes] = _OPENERS.get(self.path.suffix.lower(), open)(self.path, "rb")
         return file
 
     @contextmanager

@@ -43,7 +43,7 @@ def transposed(table: Table, samples: list[int], options: TableOptions) -> Table
     turned.notes = table.notes
     if unused := [table.names[c] for c in others if c != naming and table.names[c]]:
         turned.notes.append(f"Columns that are not samples with a label are left out: {listed(unused)}.")
-    turned.index = frozenset([turned.add("sample", np.array([table.names[c] for c in samples], dtype=TEXT))])
+    turned.samples = turned.add("sample", np.array([table.names[c] for c in samples], dtype=TEXT))
     return turned
 
 
@@ -60,22 +60,52 @@ def table_numbers(table: Table, column: int, options: TableOptions) -> numerals.
     return parsed
 
 
-def with_labels(table: Table, path: Path, options: TableOptions) -> Table:
-    """Join the label file's target and group to the samples, which may be the table's rows or its columns."""
+def load(path: Path, options: TableOptions) -> Table:
+    """The file's table with samples in rows, joined with the label file if there is one."""
+    if options.labels is None:
+        return _load_matrix(path, options, has_names=False)
+    source = Path(options.labels)
     asked = TableOptions(target=options.target, group=options.group, encoding=options.encoding)
-    sheet = formats.load(path, asked, has_header=True)
+    sheet = formats.load(source, asked, has_header=True)
     # The header is matched like any row, as the file may have none.
     columns = [np.append(np.array([name], TEXT), sheet.cells(c)) for c, name in enumerate(sheet.names)]
     used = [c for c, cells in enumerate(columns) if (cells != "").any()]
+    table = _load_matrix(path, replace(options, target=None), has_names=len(used) > 1)
     if len(used) == 1:
-        return _by_position(table, columns[used[0]], path, options)
+        return _by_position(table, columns[used[0]], source, options)
+    return _by_name(table, sheet, columns, used, source, options)
+
+
+def _load_matrix(path: Path, options: TableOptions, has_names: bool) -> Table:
+    is_turned = options.samples_in == "columns"
+    table = formats.load(path, options, has_header=has_names)
+    table = table.only(~table.blank_rows())
+    if not len(table.rows):
+        raise InputError(f"{path.name} has a header but no rows of data.")
+    # Arrays are turned as they are loaded, since their labels' length shows which way round they are.
+    if not is_turned or has_names or table.row_word == "sample":
+        return table
+    samples = [c for c in range(len(table.names)) if c not in table.text or _holds_numbers(table, c)]
+    # In a table with a header, the first column names the features even if it does so with numbers.
+    return transposed(table, [c for c in samples if c or not any(table.names)], options)
+
+
+def _holds_numbers(table: Table, column: int) -> bool:
+    parsed = numerals.parse(table.text[column][:200], table.decimal)
+    return parsed.is_numeric and not np.isnan(parsed.values).all()
+
+
+def _by_name(
+    table: Table, sheet: Table, columns: list[Texts], used: list[int], path: Path, options: TableOptions
+) -> Table:
+    """Join the label file's target and group to the samples, which may be the table's rows or its columns."""
     key_column, sample_column, rows = _best_match(table, columns, used, path, options)
     if sample_column is None:
         samples = np.flatnonzero(rows >= 0)
         _refuse_repeats([table.names[c] for c in samples], "the matrix")
         table, rows = transposed(table, samples.tolist(), replace(options, target=None)), rows[samples]
     else:
-        table.index |= {sample_column}
+        table.samples = sample_column
     if absent := len(set(map(tidy, columns[key_column][1:].tolist())) - {""}) - len(set(rows[rows > 0])):
         table.notes.append(f"{absent:,} of the samples in {path.name} are not in the matrix.")
     wanted = {"group": find_columns(sheet.names, options.group)[:1] if options.group else []}

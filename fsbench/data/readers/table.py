@@ -34,6 +34,8 @@ class Table:
     target: int | None = None
     """The class column, where the format says which it is."""
     group: int | None = None
+    samples: int | None = None
+    """The column of sample names, where those came from the header or were matched with a label file."""
     categorical: frozenset[int] = frozenset()
     """Text columns that the file declares to be features."""
     index: frozenset[int] = frozenset()
@@ -68,6 +70,14 @@ class Table:
             return self
         text = {place: column[rows] for place, column in self.text.items()}
         return replace(self, numbers=self.numbers[rows], text=text, rows=self.rows[rows])
+
+    def blank_rows(self, from_column: int = 0) -> Flags:
+        blank = np.isnan(self.numbers[:, from_column:][:, -8:]).all(axis=1)
+        for column, cells in self.text.items():
+            if column >= from_column and blank.any():
+                blank[blank] = np.strings.strip(cells[blank]) == ""
+        blank[blank] = np.isnan(self.numbers[blank, from_column:]).all(axis=1)
+        return np.asarray(blank)
 
     def add(self, name: str, cells: Texts) -> int:
         """Append a text column, and return its place."""
@@ -124,6 +134,8 @@ def tidy(text: str) -> str:
 
 
 def loose(name: str) -> str:
+    if name.isascii() and name.isalnum():  # Far quicker, and a file may have a million names.
+        return name.lower()
     return canonical(unicodedata.normalize("NFKC", tidy(name)).replace(" ", ""))
 
 

@@ -97,7 +97,7 @@ def as_table(variables: Variables, options: TableOptions) -> Table:
             raise InputError(f"--group: {name} holds {len(groups):,} values for {rows:,} samples.")
         table.group = table.add(name, _cells(groups))
     if (samples := _names(variables, SAMPLE_NAMES, rows)) is not None:
-        table.index = frozenset([table.add("sample", samples)])
+        table.samples = table.add("sample", samples)
     return table
 
 

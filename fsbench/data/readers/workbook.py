@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import python_calamine as calamine
 
-from fsbench.data import validation
 from fsbench.data.readers import numerals
 from fsbench.data.readers.layout import Layout, find_layout
 from fsbench.data.readers.options import TableOptions
@@ -21,10 +20,9 @@ def read_workbook(path: Path, options: TableOptions, *, has_header: bool = False
         book = calamine.CalamineWorkbook.from_filelike(file)
         found = []
         for name in _sheet_names(book, options.sheet):
-            sheet = book.get_sheet_by_name(name)
-            validation.check_size(sheet.height, sheet.width)
+            sheet = _open_sheet(book, name)
             head = [list(map(_text, row)) for row in _rows(sheet, _HEAD_ROWS)]
-            if layout := find_layout(head, options.roles, has_header=has_header):
+            if layout := find_layout(head, options.in_header, has_header=has_header):
                 found.append((sheet, layout))
         sheet, layout = _choose(found, options, path)
         rows = _rows(sheet, None)[layout.first :]
@@ -35,6 +33,18 @@ def read_workbook(path: Path, options: TableOptions, *, has_header: bool = False
     if len(found) > 1:
         table.notes.insert(0, f"The table is that of the sheet {sheet.name!r}.")
     return table
+
+
+def _open_sheet(book: Any, name: str) -> Any:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except calamine.CalamineError as error:
+        if "limit" not in str(error):
+            raise
+        raise InputError(
+            f"The sheet {name!r} is too large: {error}. Look for a stray cell far from the table, "
+            "or choose another sheet with --sheet."
+        ) from None
 
 
 def _sheet_names(book: Any, wanted: str | None) -> list[str]:

@@ -1,0 +1,149 @@
+"""Which columns are features, and what the classes and groups are."""
+
+import numpy as np
+import pytest
+
+import fsbench
+from fsbench import InputError
+from readers.clinic import NAMES, assert_clean, cells, text
+
+ROWS = 40
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(added, **options):
+        table = cells(ROWS)
+        for name, column in added.items():
+            table = [[*row, cell] for row, cell in zip(table, [name, *column], strict=True)]
+        (tmp_path / "table.csv").write_text(text(table), encoding="utf-8")
+        return fsbench.read_table(tmp_path / "table.csv", **{"target": "label", **options})
+
+    return read
+
+
+def cycle(*values):
+    return [values[row % len(values)] for row in range(ROWS)]
+
+
+@pytest.mark.parametrize(
+    ("name", "column", "reason"),
+    [
+        ("n", range(101, 101 + ROWS), "identifiers"),
+        ("shuffled", np.random.default_rng(0).permutation(ROWS), "identifiers"),
+        ("filtered", [row + row // 3 for row in range(ROWS)], "identifiers"),
+        ("PatientID", [row * 7919 % 10_007 for row in range(ROWS)], "identifiers"),
+        ("subject", cycle(3, 5, 8, 13), "give --group"),
+        ("tube_id", ["12b", *range(ROWS - 1)], "identifiers"),
+        ("name", [f"S{row}" for row in range(ROWS)], "identifiers"),
+        ("seen", cycle("2024-01-31", "2024-02-01"), "dates"),
+        ("seen", cycle("31.01.2024", "01.02.2024"), "dates"),
+        ("seen", cycle("31 Jan 2024", "1 Feb 2024"), "dates"),
+        ("seen", cycle("10:30", "11:45"), "dates"),
+        ("seen", cycle(20240131, 20240201), "dates"),
+        ("visit", cycle(45292, 45310, 45400), "dates"),
+        ("timestamp", cycle(1704153600.5, 1704153700.5), "dates"),
+        ("ward", cycle("north", "south"), "text"),
+        ("remark", ["moved, twice", *[""] * (ROWS - 1)], "text"),
+        ("blank", cycle(""), "empty"),
+    ],
+)
+def test_what_is_no_measurement_is_left_out_and_named(read, name, column, reason):
+    data = read({name: column})
+    assert_clean(data, ROWS)
+    (note,) = data.notes
+    assert repr(name) in note and reason in note
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [
+        ("ID1", cycle(3, 5, 8)),
+        ("lipid", cycle(3, 5, 8)),
+        ("LIPID", cycle(3, 5, 8)),
+        ("body mass index", cycle(22, 25, 31)),
+        ("subject", cycle(0, 0, 0, 1, 2)),
+        ("date", cycle(0, 0, 1)),
+        ("NO", [row / 7 for row in range(ROWS)]),
+    ],
+)
+def test_measurements_with_suspect_names_stay(read, name, column):
+    data = read({name: column})
+    assert (data.feature_names, data.notes) == ((*NAMES, name), ())
+
+
+def test_keep_uses_a_counter_and_encodes_text(read):
+    added = {"n": range(ROWS), "sex": cycle("f", "m"), "ward": cycle("north", "south", "east", "")}
+    data = read(added, keep=["n,sex", "WARD"])
+    assert data.feature_names[4:] == ("n", "sex=m", "ward=east", "ward=north", "ward=south")
+    np.testing.assert_array_equal(data.X[1, 4:], [1, 1, 0, 0, 1])
+    assert np.isnan(data.X[3, 6:]).all()
+
+
+def test_true_and_false_are_numbers(read):
+    data = read({"smoker": cycle("TRUE", "false", "", "Yes")})
+    np.testing.assert_array_equal(data.X[:4, 4], [1, 0, np.nan, 1])
+
+
+def test_drop_leaves_columns_out_and_knows_a_typo(read):
+    assert read({}, drop=["AGE, delta"]).feature_names == ("dose µg", "count")
+    assert_clean(read({"dirty": ["oops", *range(ROWS - 1)]}, drop="dirty"), ROWS)
+    with pytest.raises(InputError, match=r"--drop: no column is called 'dleta'. Did you mean 'delta'"):
+        read({}, drop="dleta")
+
+
+def test_repeated_names_stay_apart(read):
+    assert read({"age": cycle(1, 5), "age (2)": cycle(2, 9)}).feature_names[4:] == ("age (3)", "age (2)")
+
+
+def test_a_subject_is_one_group_however_it_is_spelt(read):
+    data = read(
+        {"who": cycle("P1", " p1", "7", "007", "90071992547409931", "90071992547409932")}, group="who"
+    )
+    assert data.groups[:6].tolist() == [0, 0, 1, 1, 2, 3]
+    assert_clean(data, ROWS)
+    with pytest.raises(InputError, match="'who' is empty in 20 rows, first in row 3"):
+        read({"who": cycle("P1", "")}, group="who")
+
+
+@pytest.mark.parametrize(
+    ("column", "classes"),
+    [
+        (cycle("10", "9", "9.0", " 2"), ("2", "9", "10")),
+        (cycle("None", "Mild"), ("Mild", "None")),
+        (cycle("+", "-"), ("+", "-")),
+        (cycle("250.1", "250.10"), ("250.1", "250.10")),
+        (cycle("café", "café", "cafe\u0301", "tea"), ("café", "tea")),
+        (cycle("True", "True", "TRUE", "False"), ("False", "True")),
+    ],
+)
+def test_classes(read, column, classes):
+    data = read({"y": column}, target="y", drop="label")
+    assert (data.classes, len(data.y)) == (classes, ROWS)
+
+
+def test_letter_case_that_may_matter_is_asked_about(read):
+    added = {"y": cycle("AA", "Aa", "aa", "AA", "b")}
+    with pytest.raises(InputError, match=r"differ only in letter case.*--label-case"):
+        read(added, target="y")
+    assert read(added, target="y", label_case="keep").classes == ("AA", "Aa", "aa", "b")
+    assert read(added, target="y", label_case="ignore").classes == ("AA", "b")
+
+
+def test_rows_without_a_class_are_left_out_and_named(read):
+    data = read({"y": ["NA", *cycle("a", "b")[1:-1], ""]}, target="y", drop="label")
+    assert len(data.y) == ROWS - 2
+    assert "2 of 40 samples (row 2, 41)" in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    "column", [[f"{row % 30},5" for row in range(ROWS)], [f"{row % 30}.5 kg" for row in range(ROWS)]]
+)
+def test_a_continuous_target_is_refused_however_it_is_written(read, column):
+    with pytest.raises(InputError, match="continuous"):
+        read({"y": column}, target="y")
+
+
+def test_a_missing_target_gets_a_hint(read):
+    with pytest.raises(InputError, match=r"--target.*Perhaps 'label'"):
+        read({}, target=None)
