@@ -67,7 +67,8 @@ class RangeScaled:
     def rounding(self) -> Floats:
         """For each row, a bound on the error of its distances, less one float32 step of their own size."""
         d = self.values.shape[1]
-        return self.sums * (2.0**-23 * (min(d, CHUNK) + d / CHUNK + 4))
+        bounds: Floats = self.sums * (2.0**-23 * (min(d, CHUNK) + d / CHUNK + 4))
+        return bounds
 
 
 @fsbench.compiled
@@ -75,6 +76,7 @@ def add_differences(
     X: Floats, anchors: Ints, ends: Ints, others: Ints, weights: Floats, sums: Floats
 ) -> None:
     """Add weight x |anchor - other| to each column's sum. An anchor's others stop at its entry in `ends`."""
+    nothing = np.float32(0)
     for low in range(0, X.shape[1], CHUNK):
         high = low + CHUNK
         total = sums[low:high]
@@ -85,7 +87,9 @@ def add_differences(
                 q, r, s = min(p + 1, last), min(p + 2, last), min(p + 3, last)
                 a, b = X[others[p], low:high], X[others[q], low:high]
                 c, e = X[others[r], low:high], X[others[s], low:high]
-                wa, wb, wc, we = weights[p], weights[q] * (q > p), weights[r] * (r > q), weights[s] * (s > r)
+                # Past the end the last row stands in, with no weight.
+                wa, wb = weights[p], weights[q] if q > p else nothing
+                wc, we = weights[r] if r > q else nothing, weights[s] if s > r else nothing
                 for j in range(len(row)):
                     x = row[j]
                     total[j] += (

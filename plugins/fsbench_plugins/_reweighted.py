@@ -3,14 +3,18 @@
 Both forms give W = (Z'Z + penalty diag(1 / weights))^-1 Z'Y.
 """
 
+from typing import Any
+
 import numpy as np
 
 import fsbench
-from fsbench import Floats
+from fsbench import Floats, Ints
 
 MAX_OPERATIONS = 2.5e11
 """For one solve. A hundred of them then take about ten minutes."""
-BLOCK_VALUES = 2**20
+BLOCK_VALUES = 2**16
+SPARSE_SLOWDOWN = 50
+"""How much more a scattered operation costs than one in BLAS."""
 
 
 def dual_is_cheaper(name: str, n: int, d: int) -> bool:
@@ -32,17 +36,59 @@ def solve_primal(gram: Floats, moments: Floats, weights: Floats, penalty: float)
     return roots * _solve(system.T, penalty, roots * moments)
 
 
-def solve_dual(Z: Floats, Y: Floats, weights: Floats, penalty: float) -> Floats:
-    from scipy.linalg.blas import dsyrk
+class Dual:
+    """The same solution from an n x n system, W = diag(weights) Z' (Z diag(weights) Z' + penalty I)^-1 Y."""
 
-    n, d = Z.shape
-    roots = np.sqrt(weights)
-    system = np.zeros((n, n), order="F")
-    width = max(BLOCK_VALUES // n, 512)
-    for start in range(0, d, width):
-        block = Z[:, start : start + width] * roots[start : start + width]
-        system = dsyrk(1.0, block.T, beta=1.0, c=system, trans=1, lower=1, overwrite_c=1)
-    return weights[:, None] * (_solve(system, penalty, Y).T @ Z).T
+    def __init__(self, Z: Floats, *, is_centred: bool = False, noise: Floats | None = None) -> None:
+        """`noise` is a positive definite matrix to stand in the place of I."""
+        from scipy.sparse import csc_array
+
+        self.Z, self.noise, self.is_centred = Z, noise, is_centred
+        self.sparse: Any = None
+        # Counts and indicators are mostly 0, or mostly at their minimum once centred. The intercept in
+        # `solve` undoes that shift.
+        background = Z.min(axis=0) if is_centred else 0
+        filled = np.count_nonzero(background != Z, axis=0)
+        if SPARSE_SLOWDOWN * np.square(filled).sum() < len(Z) * Z.size:
+            self.Z = self.sparse = csc_array(Z - background)
+
+    def solve(self, Y: Floats, weights: Floats, penalty: float) -> Floats:
+        system = self._weighted_gram(weights)
+        if self.noise is not None:
+            system += penalty * self.noise.T
+            penalty = 0
+        if self.is_centred:
+            solved = _solve(system, penalty, np.column_stack([Y, np.ones(len(Y))]))
+            shares = solved[:, :-1] - solved[:, -1:] * (solved[:, :-1].sum(axis=0) / solved[:, -1].sum())
+        else:
+            shares = _solve(system, penalty, Y)
+        W: Floats = weights[:, None] * (shares.T @ self.Z).T
+        return W
+
+    def _weighted_gram(self, weights: Floats) -> Floats:
+        """Its lower triangle."""
+        from scipy.linalg.blas import dsyrk
+
+        n, d = self.Z.shape
+        system: Floats = np.zeros((n, n), order="F")
+        if self.sparse is not None:
+            _add_outer_products(self.sparse.indptr, self.sparse.indices, self.sparse.data, weights, system.T)
+            return system
+        roots = np.sqrt(weights)
+        width = max(BLOCK_VALUES // n, 512)
+        for start in range(0, d, width):
+            block = self.Z[:, start : start + width] * roots[start : start + width]
+            system = dsyrk(1.0, block.T, beta=1.0, c=system, trans=1, lower=1, overwrite_c=1)
+        return system
+
+
+@fsbench.compiled
+def _add_outer_products(starts: Ints, rows: Ints, values: Floats, weights: Floats, upper: Floats) -> None:
+    for column in range(len(weights)):
+        for p in range(starts[column], starts[column + 1]):
+            line, factor = upper[rows[p]], weights[column] * values[p]
+            for q in range(p, starts[column + 1]):
+                line[rows[q]] += factor * values[q]
 
 
 def _solve(system: Floats, penalty: float, targets: Floats) -> Floats:

@@ -91,14 +91,16 @@ def _iterate(
     held = np.sort(_ascending(squares)[:k])
     kept: Ints = np.arange(k)
     Y, P = X[:, held], np.zeros((n, k))
-    M, Q = np.eye(n), np.zeros((n, n))
+    M: Floats = np.eye(n)
+    Q = np.zeros((n, n))
 
     # While L = 0 every round sees this same matrix, so start where an eigenvalue of it can first pass.
     thresholds = np.sqrt(2 * alpha / PENALTIES)
     first = int(np.count_nonzero(thresholds >= _radius_bound(_similarity(Y, Y, S, beta, 0.0))))
     if _cannot_swap(Y, np.partition(squares, k)[k], beta, PENALTIES[first + 1 :]):
         return held, None, 0.0
-    values, vectors = np.zeros(0), np.zeros((n, 0))
+    values: Floats = np.zeros(0)
+    vectors: Floats = np.zeros((n, 0))
 
     for mu, threshold in zip(PENALTIES[first:], thresholds[first:], strict=True):
         factor = (

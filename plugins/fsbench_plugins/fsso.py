@@ -39,7 +39,7 @@ def fsso(X: Floats, y: Ints, *, alpha: float = 0.8, beta: float = 3.0) -> Rankin
     kept = varying.copy()
     deviations = np.zeros(d)
     removed_in = np.zeros(d, dtype=np.int64)
-    first_outliers = np.empty(0, dtype=np.int64)
+    first_outliers: Ints = np.empty(0, dtype=np.int64)
     previous, round_number = math.inf, 0
     while kept.any():
         round_number += 1

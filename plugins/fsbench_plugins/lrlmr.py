@@ -5,7 +5,7 @@ import numpy as np
 import fsbench
 from fsbench import Floats, Ranking
 from fsbench_plugins._graph import neighbour_graph, strips
-from fsbench_plugins._reweighted import dual_is_cheaper, solve_dual, solve_primal
+from fsbench_plugins._reweighted import Dual, dual_is_cheaper, solve_primal
 from fsbench_plugins._rules import COUNT, NOT_NEGATIVE, POSITIVE
 from fsbench_plugins._scaling import reciprocal
 
@@ -19,7 +19,7 @@ SAMPLED = (
 
 def _memory(n: int, d: int, classes: int) -> float:
     n = min(n, MAX_ROWS)
-    return 8 * (n * n + 3 * n * d + 3 * min(2 * n, d) ** 2 + 4 * (n + d) * classes)
+    return 8 * (n * n + 3 * n * d + 4 * min(2 * n, d) ** 2 + 4 * (n + d) * classes)
 
 
 @fsbench.selector(
@@ -54,7 +54,7 @@ def lrlmr(
 
     `start` is the first latent representation, rows by classes. By default it is drawn at random.
     """
-    dual = dual_is_cheaper("lrlmr", min(len(X), MAX_ROWS), X.shape[1])
+    is_wide = dual_is_cheaper("lrlmr", min(len(X), MAX_ROWS), X.shape[1])
     latent = _first_latent(start, (len(X), n_classes), rng)
     notes = (SAMPLED,) if len(X) > MAX_ROWS else ()
     if notes:
@@ -63,24 +63,19 @@ def lrlmr(
     X = X * reciprocal(np.sqrt(np.vecdot(X, X)))[:, None]
     affinity = _affinity(X)
     smoothing = _smoothing(affinity, neighbors, gamma)
-    if dual:
-        # With M = R R', the system is that of a plain ridge regression of R^-1 V on R' X.
-        from scipy.linalg import solve_triangular
-
-        root = np.linalg.cholesky(smoothing.toarray())
-        smoothed = root.T @ X
+    dual = None
+    if is_wide:
+        # (M K + alpha I)^-1 = (K + alpha M^-1)^-1 M^-1, which is symmetric and so has a Cholesky factor.
+        inverse = np.linalg.inv(smoothing.toarray())
+        dual = Dual(X, noise=inverse)
     else:
         gram = X.T @ (smoothing @ X)
 
     weights = np.ones(X.shape[1])
     for remaining in reversed(range(ROUNDS)):
-        targets = solve_triangular(root, latent, lower=True) if dual else X.T @ latent
+        targets = inverse @ latent if dual else X.T @ latent
         for _ in range(SOLVES_PER_ROUND):
-            W = (
-                solve_dual(smoothed, targets, weights, alpha)
-                if dual
-                else solve_primal(gram, targets, weights, alpha)
-            )
+            W = dual.solve(targets, weights, alpha) if dual else solve_primal(gram, targets, weights, alpha)
             weights = 2 * np.sqrt(np.vecdot(W, W) + 2.0**-52)
         if remaining:
             above = X @ W + 2 * beta * (affinity @ latent)

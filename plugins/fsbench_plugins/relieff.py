@@ -56,7 +56,8 @@ def relieff(X: Floats, y: Ints, *, neighbors: int = 10) -> Floats:
         sums = from_side(distances, anchors, others)
         return sums + from_side(distances.T.copy(), others, anchors) if both_sides else sums
 
-    return summed(from_block, _blocks(edges)) / scaled.ranges / n
+    scores: Floats = summed(from_block, _blocks(edges)) / scaled.ranges / n
+    return scores
 
 
 def _blocks(edges: Ints) -> list[tuple[range, range, bool]]:

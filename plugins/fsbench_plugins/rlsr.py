@@ -4,7 +4,7 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints, Ranking
-from fsbench_plugins._reweighted import dual_is_cheaper, solve_dual, solve_primal
+from fsbench_plugins._reweighted import Dual, dual_is_cheaper, solve_primal
 from fsbench_plugins._rules import POSITIVE
 from fsbench_plugins._scaling import centred, standardized
 
@@ -22,7 +22,7 @@ ROUNDS = 100
         "Columns are standardised first; standardize=False only centres them, as the released code does.",
         "It follows the released single loop, which usually stops at its cap of 100 rounds on wide data.",
     ),
-    memory=lambda n, d, classes: 8 * (2 * n * d + 2 * min(2 * n, d) ** 2 + 4 * (n + d) * classes),
+    memory=lambda n, d, classes: 8 * (3 * n * d + 2 * min(2 * n, d) ** 2 + 4 * (n + d) * classes),
 )
 def rlsr(
     X: Floats, y: Ints, *, gamma: float = 1.0, standardize: bool = True, labelled: Any = None
@@ -33,29 +33,27 @@ def rlsr(
     `labelled` is a mask of the rows whose labels may be used. The labels of the others are estimated.
     """
     n, d = X.shape
-    dual = dual_is_cheaper("rlsr", n, d)
+    is_wide = dual_is_cheaper("rlsr", n, d)
     unlabelled = _unlabelled_rows(labelled, n)
     Z = standardized(X) if standardize else centred(X)
     Y = np.eye(y.max() + 1)[y]
     Y[unlabelled] = 1 / Y.shape[1]
-    gram = None if dual else Z.T @ Z
+    dual = Dual(Z, is_centred=True) if is_wide else None
+    if not dual:
+        gram = Z.T @ Z
     moments = Z.T @ Y
 
     theta = np.full(d, 1 / d**2)
     objectives: list[float] = []
     for _ in range(ROUNDS):
         means = Y.mean(axis=0)
-        W = (
-            solve_dual(Z, Y - means, theta, gamma)
-            if gram is None
-            else solve_primal(gram, moments, theta, gamma)
-        )
+        W = dual.solve(Y - means, theta, gamma) if dual else solve_primal(gram, moments, theta, gamma)
         norms = np.linalg.norm(W, axis=1)
         theta = (norms + 1e-5) / (norms + 1e-5).sum()
         if len(unlabelled):
             Y[unlabelled] = _onto_simplex(Z[unlabelled] @ W + means)
             moments = Z.T @ Y
-        if gram is None:
+        if dual:
             residual = np.sum((Z @ W + means - Y) ** 2)
         else:
             residual = np.sum(W * (gram @ W - 2 * moments)) + np.sum((Y - means) ** 2)
