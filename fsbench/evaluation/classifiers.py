@@ -80,7 +80,9 @@ def predict_curve(
     rows, columns = train.shape
     if test.shape[1] != columns:
         raise InputError(f"X_train has {columns} columns, but X_test has {test.shape[1]}.")
-    if hasattr(X_train, "columns") and list(getattr(X_test, "columns", X_train.columns)) != list(X_train.columns):
+    if hasattr(X_train, "columns") and list(getattr(X_test, "columns", X_train.columns)) != list(
+        X_train.columns
+    ):
         raise InputError("X_train and X_test must have the same columns, in the same order.")
     if validation.has_gaps(train) | validation.has_gaps(test):
         medians = validation.column_medians(train)
@@ -96,7 +98,9 @@ def predict_curve(
 
 
 def _whole_numbers(given: Any, name: str, least: int, most: int) -> Ints:
-    values = given if isinstance(given, np.ndarray) else np.array(list(given) if np.iterable(given) else [given])
+    values = (
+        given if isinstance(given, np.ndarray) else np.array(list(given) if np.iterable(given) else [given])
+    )
     is_whole = values.ndim == 1 and values.size and values.dtype.kind in "iu"
     if not is_whole or values.min() < least or values.max() > most:
         raise InputError(f"{name} must list whole numbers from {least} to {most}.")

@@ -46,7 +46,10 @@ def interior_point(X: Floats, rows: Ints, sign: Floats, coef: Floats, weights: F
     infeasibility = 1.0
     for _ in range(MAX_STEPS):
         gap = dot(alpha, surplus, n) + dot(room, loss, n)
-        if gap < RELATIVE_GAP * dot(alpha, room, n) + RELATIVE_GAP * dot(alpha, alpha, n) and infeasibility < 1e-8:
+        if (
+            gap < RELATIVE_GAP * dot(alpha, room, n) + RELATIVE_GAP * dot(alpha, alpha, n)
+            and infeasibility < 1e-8
+        ):
             break
         for i in range(n):
             ease[i] = 1 / (surplus[i] / alpha[i] + loss[i] / room[i])
@@ -106,7 +109,9 @@ def interior_point(X: Floats, rows: Ints, sign: Floats, coef: Floats, weights: F
     for i in range(n):
         largest = max(largest, alpha[i])
     for i in range(n):
-        coef[i] = sign[i] * (0.0 if alpha[i] < largest * surplus[i] else 1.0 if room[i] < loss[i] else alpha[i])
+        coef[i] = sign[i] * (
+            0.0 if alpha[i] < largest * surplus[i] else 1.0 if room[i] < loss[i] else alpha[i]
+        )
         excess += coef[i]
         load[i] = sign[i] * (1 - margin[i]) + plane[k]
     for j in range(k):

@@ -34,7 +34,9 @@ def votes(train: Floats, starts: Ints, test: Floats, sizes: Ints) -> Ints:
 
 
 @compiled
-def _solve_sizes(X: Floats, rows: Ints, sign: Floats, sizes: Ints, weights: Floats, intercepts: Floats) -> None:
+def _solve_sizes(
+    X: Floats, rows: Ints, sign: Floats, sizes: Ints, weights: Floats, intercepts: Floats
+) -> None:
     count = len(rows)
     coef, residual = np.zeros(count), np.empty(count)
     members, kernel = np.empty(0, dtype=np.int64), np.empty((0, 0))
