@@ -54,6 +54,8 @@ WAYS = {
     "numpy's header": lambda n: "# " + text(cells(n)),
     "group names above": lambda n: "person,drug,drug,blood,outcome\n" + text(cells(n)),
     "units below": lambda n: text(with_row(cells(n), 1, ["years", "µg", "", "1/l", ""])),
+    "units, with a dash for the class": lambda n: text(with_row(cells(n), 1, ["years", "µg", "-", "-", "-"])),
+    "two files joined": lambda n: text(with_row(cells(n), n - 5, cells(n)[0])),
     "blank rows": lambda n: "\n" + text(with_row(cells(n), n - 1, [])) + "\n,,,,\n",
     "row of spaces": lambda n: text(with_row(cells(n), n - 1, ["   "])),
     "total": lambda n: text(cells(n)) + "Total,5,6,7,\n",

@@ -46,6 +46,15 @@ def test_a_label_file_without_a_header(read):
     assert_clean(read(labels=LABELS[1:]))
 
 
+@pytest.mark.parametrize("separator", ",\t ")
+def test_labels_with_numbers_in_them(read, tmp_path, separator):
+    read()
+    labels = [[name, label.replace("healthy", "Type 1").replace("sick", "Type 2")] for name, label in LABELS]
+    (tmp_path / "labels.txt").write_text(text(labels, separator))
+    data = fsbench.read_table(tmp_path / "genes.tsv", labels=tmp_path / "labels.txt")
+    assert (data.classes, data.y.tolist()) == (("Type 1", "Type 2"), [0, 1] * 12)
+
+
 def test_samples_in_rows_are_matched_too(read):
     assert_clean(read(list(zip(*MATRIX, strict=True))))
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from fsbench.arrays import Flags
 from fsbench.data.dataset import About, Dataset
-from fsbench.data.readers import labels, samples
+from fsbench.data.readers import labels, numerals, samples
 from fsbench.data.readers.features import Features
 from fsbench.data.readers.options import TableOptions
-from fsbench.data.readers.table import Table, Texts, find_columns, listed, loose, tidy
+from fsbench.data.readers.table import Table, Texts, distinct, find_columns, listed, loose, tidy
 from fsbench.data.readers.variables import LABEL_NAMES
 from fsbench.errors import InputError
 
@@ -100,7 +100,17 @@ def _is_summary(table: Table) -> Flags:
 
 
 def _is_remark(table: Table, target: int) -> Flags:
-    """Where the class comes first, a footnote would pass for one. Nothing else stands in its row."""
-    if target != 0 or len(table.names) < 3:
-        return np.zeros(len(table.rows), dtype=bool)
-    return table.blank_rows(from_column=1)
+    """Footnotes, units and repeated headers: no number in the row, and in the class column no real class."""
+    spellings, codes = distinct(table.cells(target))
+    is_odd = (np.bincount(codes) == 1) | np.array([tidy(cell) == table.names[target] for cell in spellings])
+    others = [cells for column, cells in table.text.items() if column != target]
+
+    def has_number(row: int) -> bool:
+        return not np.isnan(table.numbers[row]).all() or any(numerals.is_number(c[row]) for c in others)
+
+    remark = np.zeros(len(codes), dtype=bool)
+    odd = np.flatnonzero(is_odd[codes])
+    # With many odd rows the target is at fault, and that gets its own message.
+    if 0 < len(odd) <= 20 and any(map(has_number, range(0, len(codes), len(codes) // 20 + 1))):
+        remark[odd] = [not has_number(row) for row in odd]
+    return remark

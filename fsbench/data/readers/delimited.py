@@ -11,10 +11,10 @@ import numpy as np
 from fsbench.data import validation
 from fsbench.data.readers import numerals
 from fsbench.data.readers.identifiers import has_identifier_name
-from fsbench.data.readers.layout import Layout, Row, find_layout
+from fsbench.data.readers.layout import Layout, find_layout
 from fsbench.data.readers.options import TableOptions
 from fsbench.data.readers.plaintext import TextFile
-from fsbench.data.readers.table import TEXT, Table, find_columns
+from fsbench.data.readers.table import TEXT, Table, find_columns, loose
 from fsbench.errors import InputError
 
 HEAD_CHARACTERS = 1 << 16
@@ -25,7 +25,7 @@ _BLOCK_CELLS = 1 << 16
 
 def read_delimited(file: TextFile, options: TableOptions, *, has_header: bool = False) -> Table:
     lines, is_whole = _head(file)
-    separator = _separator(lines)
+    separator = _separator(lines, options.in_header)
     numbered = list(_rows(lines, separator))
     head = [row for _, row in numbered]
     layout = find_layout(head, options.in_header, has_header=has_header)
@@ -72,24 +72,31 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
         ) from None
 
 
-def _separator(lines: list[str]) -> str:
-    """The one that cuts out most numbers, and then most rows of the same length."""
+def _separator(lines: list[str], wanted: list[str]) -> str:
+    """The one that cuts out a wanted name, or else most numbers, or else most rows of the same length."""
     # Cut short, a wide line's last field could not pass for a number under every separator.
     sample = [line if len(line) < 2000 else f"{line[:2000]}x\n" for line in lines[:100] + lines[100:][-20:]]
+    filled = sum(bool(line.strip()) for line in sample)
+    keys = {loose(name) for name in wanted if not numerals.is_number(name)}
 
-    def merit(separator: str) -> tuple[int, int]:
+    def cut(separator: str) -> list[list[str]]:
         rows = [row for _, row in _rows(sample, separator) if len(row) > 1]
-        lengths = Counter(map(len, rows)).most_common(1)
-        if not lengths or 3 * len(rows) < min(sum(bool(line.strip()) for line in sample), 9):
-            return 0, 0
-        return sum(numerals.is_number(cell) for row in rows[-10:] for cell in row), lengths[0][1]
+        return rows if 3 * len(rows) >= filled else []
 
-    merits = {separator: merit(separator) for separator in _SEPARATORS}
-    best = max(merits, key=merits.__getitem__)
-    return " " if not merits[best][0] and merit(" ") > merits[best] and merit(" ")[0] else best
+    def merit(rows: list[list[str]]) -> tuple[bool, int, int]:
+        has_name = any(loose(cell) in keys for row in rows[:20] for cell in row)
+        numbers = sum(numerals.is_number(cell) for row in rows[-10:] for cell in row)
+        return has_name, numbers, max(Counter(map(len, rows)).values())
+
+    if merits := {separator: merit(rows) for separator in _SEPARATORS if (rows := cut(separator))}:
+        return max(merits, key=merits.__getitem__)
+    # Spaces separate, unless this is one column of labels such as "Type 1".
+    rows = cut(" ")
+    is_table = rows and (merit(rows)[1] > 10 or 2 * len({row[0] for row in rows}) > len(rows))
+    return " " if is_table else ","
 
 
-def _fitted(layout: Layout, body: list[Row] | list[list[str]]) -> Layout:
+def _fitted(layout: Layout, body: list[list[str]]) -> Layout:
     """Match the header to rows that are longer or shorter throughout."""
     names = layout.names
     width = Counter(map(len, body)).most_common(1)[0][0] if body else len(names)

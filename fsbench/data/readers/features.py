@@ -11,7 +11,7 @@ from fsbench.data import validation
 from fsbench.data.readers import identifiers, labels, numerals
 from fsbench.data.readers.options import TableOptions
 from fsbench.data.readers.samples import table_numbers
-from fsbench.data.readers.table import Table, distinct, listed, tidy
+from fsbench.data.readers.table import Table, Texts, distinct, listed, tidy
 from fsbench.errors import InputError
 
 MAX_CATEGORIES = 100
@@ -29,6 +29,12 @@ _NOTES = {
     "serial": "Used as numbers, but in the range of a spreadsheet's dates: {}. If dates, give --drop.",
 }
 _LEFT_OUT = ("identifier", "repeated", "date", "text", "empty")
+
+
+def _has_mistakes(parsed: numerals.Parsed, cells: Texts) -> bool:
+    """Numbers with some odd cells, unlike codes such as ticket numbers, of which many hold letters."""
+    is_code = parsed.faulty.mean() > 0.1 and len(distinct(cells[parsed.faulty])[0]) > 20
+    return parsed.is_numeric and not is_code
 
 
 @dataclass(eq=False)
@@ -69,8 +75,9 @@ class Features:
         return [column for column, verdict in self.verdicts.items() if verdict in ("identifier", "repeated")]
 
     def _is_corner(self, column: int) -> bool:
-        """pandas and R leave the header's first cell empty above the row names."""
-        return column == 0 and not self.table.names[0] and any(self.table.names)
+        """pandas and R leave the header empty above the row names."""
+        names = self.table.names
+        return column < 3 and not any(names[: column + 1]) and any(names)
 
     def _judge(self, column: int, is_kept: bool) -> None:
         table = self.table
@@ -101,7 +108,7 @@ class Features:
                 self.verdicts[column] = "identifier" if is_code else "unit"
         elif is_code:
             self._identifier(column)
-        elif parsed and parsed.is_numeric and not (is_kept or column in table.categorical):
+        elif parsed and _has_mistakes(parsed, cells) and not (is_kept or column in table.categorical):
             row, others = int(parsed.faulty.argmax()), int(parsed.faulty.sum()) - 1
             raise InputError(
                 f"{table.title(column)!r} holds numbers, but {table.where(row)} has {listed([cells[row]])}"

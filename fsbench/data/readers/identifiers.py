@@ -35,7 +35,9 @@ def hints_at_time(name: str) -> bool:
 
 def by_name(name: str, values: Floats, is_corner: bool) -> str | None:
     """`identifier` or `date`, where the column's name says so and its values agree."""
-    is_counter = is_corner or _COUNTER.fullmatch(name)
+    if is_corner:
+        return "identifier"
+    is_counter = _COUNTER.fullmatch(name)
     if not (is_counter or _CODE.search(name) or _DATE.search(name)):
         return None
     known = values[~np.isnan(values)]

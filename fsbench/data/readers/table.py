@@ -71,12 +71,12 @@ class Table:
         text = {place: column[rows] for place, column in self.text.items()}
         return replace(self, numbers=self.numbers[rows], text=text, rows=self.rows[rows])
 
-    def blank_rows(self, from_column: int = 0) -> Flags:
-        blank = np.isnan(self.numbers[:, from_column:][:, -8:]).all(axis=1)
-        for column, cells in self.text.items():
-            if column >= from_column and blank.any():
+    def blank_rows(self) -> Flags:
+        blank = np.isnan(self.numbers[:, -8:]).all(axis=1)
+        for cells in self.text.values():
+            if blank.any():
                 blank[blank] = np.strings.strip(cells[blank]) == ""
-        blank[blank] = np.isnan(self.numbers[blank, from_column:]).all(axis=1)
+        blank[blank] = np.isnan(self.numbers[blank]).all(axis=1)
         return np.asarray(blank)
 
     def add(self, name: str, cells: Texts) -> int:
@@ -148,9 +148,9 @@ def as_text(values: Any) -> Texts:
 
 def distinct(cells: Texts) -> tuple[list[str], Ints]:
     """The different cells in order of appearance, and each cell's index among them."""
-    seen: dict[str, int] = {}
-    codes = [seen.setdefault(cell, len(seen)) for cell in cells.tolist()]
-    return list(seen), np.array(codes, dtype=np.int64)
+    words = cells.tolist()
+    places = {word: place for place, word in enumerate(dict.fromkeys(words))}
+    return list(places), np.fromiter(map(places.__getitem__, words), np.int64, len(words))
 
 
 def listed(names: Iterable[str], most: int = 8) -> str:
