@@ -98,11 +98,12 @@ class Board:
 def describe(rows: Sequence[Row]) -> str:
     """How the rows of one board were run."""
     setting, sizes = rows[0].setting, sorted({size for row in rows for size in row.setting.sizes})
-    if setting.custom_sizes or len(sizes) == 1:
-        kept = f"{', '.join(map(str, sizes))} features"
-    else:
-        kept = f"{sizes[0]} to {sizes[-1]} features" if setting.protocol == "fair" else "the protocol's sizes"
-    return f"subsets of {kept}; {' and '.join(setting.classifiers)}; seed {setting.seed}"
+    kept = (
+        ", ".join(map(str, sizes))
+        if setting.custom_sizes or len(sizes) == 1
+        else f"{sizes[0]} to {sizes[-1]:,}"
+    )
+    return f"subsets of {kept} features; {' and '.join(setting.classifiers)}; seed {setting.seed}"
 
 
 def comparable(setting: Setting) -> Setting:

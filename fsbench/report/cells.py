@@ -96,4 +96,5 @@ class Cell:
     def _by_row(self) -> Floats:
         """By (classifier, test row): the share of predictions that were right."""
         draws, _, _, points = self.result.confusion.shape[:4]
-        return np.asarray(self.result.row_hits) / (draws * points)
+        assert self.result.row_hits is not None
+        return np.asarray(self.result.row_hits / (draws * points))

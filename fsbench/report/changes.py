@@ -13,20 +13,18 @@ from fsbench.report.tables import FAILURE_RULE, add_gaps, marked
 
 
 def changes(before: Sequence[Record], after: Sequence[Record]) -> str:
-    """Markdown that stands alone: it has no links."""
+    """Markdown without links: the main standings, and any others in which a cell has changed."""
     page = Page(None, "Change in the standings")
     old_boards, boards = boards_of(before), boards_of(after)
     old, new = _outcomes(old_boards), _outcomes(boards)
     differing = {place for place in old.keys() & new.keys() if old[place] != new[place]}
     added, removed = new.keys() - old.keys(), old.keys() - new.keys()
-    if not (added or differing or removed):
-        page.say("No result has changed.")
-        return page.text()
-    page.say(f"{counted(len(added), 'cell')} added, {len(differing)} changed and {len(removed)} removed.")
+    tally = f"{counted(len(added), 'cell')} added, {len(differing)} changed and {len(removed)} removed."
+    page.say(tally if added or differing or removed else "No result has changed.")
     for board in boards:
         protocol = board.setting.protocol
         titles = {title for kind, title, _ in added | differing | removed if kind == protocol}
-        if any(row.title in titles for row in board.rows):
+        if board is boards[0] or any(row.title in titles for row in board.rows):
             same = (b for b in old_boards if (b.setting, b.synthetic) == (board.setting, board.synthetic))
             _compare(page, next(same, None), board)
     if gone := sorted({place[:2] for place in old} - {place[:2] for place in new}):

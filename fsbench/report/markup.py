@@ -1,5 +1,6 @@
 """Text and tables as Markdown, LaTeX or plain lines. Every string is escaped; only a `Span` adds markup."""
 
+import functools
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
@@ -66,23 +67,25 @@ def _escaped(text: str) -> str:
 
 def markdown(text: Text, folder: str | None = None) -> str:
     """Links are made relative to `folder`, or left out if there is none."""
-    written = []
-    for span in _spans(text):
-        content = printable(span.text)
-        if span.style == "prose":
-            parts = _KEPT_IN_PROSE.split(content)
-            parts[::2] = map(_escaped, parts[::2])
-            parts[1::2] = [part if part.startswith("`") else f"<{part}>" for part in parts[1::2]]
-            content = "".join(parts)
-        else:
-            content = _escaped(content)
-        if span.style in ("bold", "italic"):
-            stars = "**" if span.style == "bold" else "*"
-            content = f"{stars}{content.strip()}{stars}"
-        if span.link and folder is not None:
-            content = f"[{content}]({posixpath.relpath(f'/{span.link}', f'/{folder}')})"
-        written.append(content)
-    return "".join(written)
+    return "".join(_span_markdown(span, folder) for span in _spans(text))
+
+
+@functools.lru_cache(maxsize=4096)
+def _span_markdown(span: Span, folder: str | None) -> str:
+    content = printable(span.text)
+    if span.style == "prose":
+        parts = _KEPT_IN_PROSE.split(content)
+        parts[::2] = map(_escaped, parts[::2])
+        parts[1::2] = [part if part.startswith("`") else f"<{part}>" for part in parts[1::2]]
+        content = "".join(parts)
+    else:
+        content = _escaped(content)
+    if span.style in ("bold", "italic"):
+        stars = "**" if span.style == "bold" else "*"
+        content = f"{stars}{content.strip()}{stars}"
+    if span.link and folder is not None:
+        content = f"[{content}]({posixpath.relpath(f'/{span.link}', f'/{folder}')})"
+    return content
 
 
 def paragraph(text: Text, folder: str | None = None) -> str:

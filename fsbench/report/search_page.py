@@ -55,7 +55,7 @@ def add_protocol(page: Page, boards: Sequence[Board]) -> None:
         if len(board.rows) == 1:
             continue
         labels = dict.fromkeys([*(entry.label for entry in standings.entries), *board.cards])
-        header = ["Selector", *(data_set_link(row.title) for row in board.rows)]
+        header: list[Text] = ["Selector", *(data_set_link(row.title) for row in board.rows)]
         for index, classifier in enumerate(board.setting.classifiers):
             lines: list[list[Text]] = [
                 [selector_link(board.cards[label]), *(searched(row, label, index) for row in board.rows)]

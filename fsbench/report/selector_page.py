@@ -98,7 +98,7 @@ def _line(board: Board, row: Row, card: SelectorCard) -> list[Text]:
     remarks = ["developed here"] * bool(verdict.shaped(card, [row])[0]) + ["not counted"] * (
         row not in board.counted
     )
-    name = [data_set_link(row.title), f" ({', '.join(remarks)})" if remarks else ""]
+    name: Text = [data_set_link(row.title), f" ({', '.join(remarks)})" if remarks else ""]
     if label not in row.cells:
         return [name, row.status(label), "", "loss", "", "", ""]
     cell, gain = row.cells[label], row.gain(label)

@@ -93,6 +93,6 @@ def rank_test(standings: Standings) -> Text:
         )
     return (
         f"Friedman's test finds that the selectors differ ({p}). Nemenyi's test separates two whose mean "
-        f"ranks are more than {fixed(standings.critical_difference)} apart. It sees only ranks and allows for "
-        "comparing every pair, so it is more cautious than the intervals."
+        f"ranks are more than {fixed(standings.critical_difference)} apart. It sees only ranks and allows "
+        "for comparing every pair, so it is more cautious than the intervals."
     )

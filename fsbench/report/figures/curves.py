@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from fsbench.arrays import Floats
 from fsbench.report.figures.svg import FAINT, GRID, INK, MUTED, Canvas, shortened, text_width
@@ -23,7 +24,7 @@ class Curve:
     strong: bool = False
 
     @property
-    def style(self) -> dict[str, str | float]:
+    def style(self) -> dict[str, Any]:
         if self.reference:
             return {"stroke": INK, "stroke_width": 1.6, "stroke_dasharray": DASHES[self.reference]}
         width = 1 if self.faint else 3 if self.strong else 1.7
@@ -64,6 +65,7 @@ def curve_chart(
     width = legend_left + 44 + max(text_width(label) for label, _ in legend)
     canvas = Canvas(width, line_height * math.ceil(len(panels) / PER_LINE), " against ".join(titles[::-1]))
     span = positions[-1] - positions[0]
+    back_to_front = sorted(curves, key=lambda curve: (curve.faint, not curve.strong))[::-1]
 
     def draw_panel(panel: int, left: float, top: float) -> None:
         bottom, right = top + PANEL_HEIGHT, left + PANEL_WIDTH
@@ -90,7 +92,7 @@ def curve_chart(
             middle = top + PANEL_HEIGHT // 2
             canvas.text(14, middle, titles[1], "middle", MUTED, transform=f"rotate(-90 14 {middle})")
         clip = canvas.clip(left, top - 4, PANEL_WIDTH, PANEL_HEIGHT + 6)
-        for curve in sorted(curves[::-1], key=lambda curve: (not curve.faint, curve.strong)):
+        for curve in back_to_front:
             heights = [y_of(100 * value) for value in curve.values[panel]]
             if curve.reference and len(heights) == 1:
                 canvas.line((left, heights[0]), (right, heights[0]), **curve.style, clip_path=clip)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from fsbench.report.figures.svg import BAD, GOOD, GRID, INK, MUTED, Canvas, shortened, text_width
 from fsbench.report.numbers import fixed, points
@@ -52,7 +53,8 @@ def heat_map(columns: Sequence[str], bands: Sequence[Band], key: str, steps: Seq
         strength = fixed(min(abs(tile.shade) / full, 1), 2)
         outline: dict[str, str | float] = {"stroke": INK, "stroke_width": 1.2} if tile.best else {}
         canvas.add("rect", **box, fill=GOOD if tile.shade > 0 else BAD, fill_opacity=strength, **outline)
-        canvas.text(*middle, tile.text, "middle", INK, **({"font_weight": "bold"} if tile.best else {}))
+        weight: dict[str, Any] = {"font_weight": "bold"} if tile.best else {}
+        canvas.text(*middle, tile.text, "middle", INK, **weight)
 
     for index, name in enumerate(names):
         x, y = left + width * (index + 0.5), top - 10

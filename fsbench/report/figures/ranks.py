@@ -30,9 +30,9 @@ def critical_difference_diagram(
     else:
         canvas.text((margin + end) / 2, 27 if 1 + difference <= count else 18, caption, "middle")
     canvas.line((margin, AXIS_Y), (x_of(count), AXIS_Y))
-    for rank in range(1, count + 1, 1 + count // 28):
-        canvas.line((x_of(rank), AXIS_Y - 5), (x_of(rank), AXIS_Y))
-        canvas.text(x_of(rank), AXIS_Y - 15, str(rank), "middle", MUTED)
+    for tick in range(1, count + 1, 1 + count // 28):
+        canvas.line((x_of(tick), AXIS_Y - 5), (x_of(tick), AXIS_Y))
+        canvas.text(x_of(tick), AXIS_Y - 15, str(tick), "middle", MUTED)
     canvas.text(margin - 18, AXIS_Y - 15, "better", "end", MUTED)
     canvas.text(x_of(count) + 18, AXIS_Y - 15, "worse", "start", MUTED)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from fsbench.names import canonical, slug
 from fsbench.report import search_page
@@ -63,14 +64,15 @@ def _page(study: Study, paper: Sequence[Row], tuned: Sequence[Row]) -> tuple[Pag
         Table(["", "Claim", "Best on test, as in the paper", "Tuned on training rows"], lines, (1, 2, 3))
     )
     page.say(
-        "A case is one data set with one classifier, and a claim holds if it holds in every case that "
-        "could be run. Verdicts compare bare accuracies, as the paper does. The evidence is at the end."
+        "Brackets count the cases in which a claim is true, a case being one data set with one classifier. "
+        "It has to be true in all that could be run. Verdicts compare bare accuracies, without intervals, "
+        "and their evidence is at the end of the page."
     )
     page.heading("The experiments")
     page.say(
         bold("Best on test"),
         " is the paper's figure: the highest test accuracy over sizes, parameters and neighbours. It is "
-        "optimistic, and the best of as many random orders shows by how much. ",
+        "optimistic, and the best of several random orders shows by how much. ",
         bold("Tuned"),
         " makes the same choices on training rows. Accuracy is in percent, with the share of the features.",
     )
@@ -91,7 +93,7 @@ def _verdict(judgement: Judgement) -> Text:
         return NOT_TESTABLE
     holding = sum(case.finding.holds for case in judgement.cases)
     partly = ", some data sets not run" if judgement.untested and holding == len(judgement.cases) else ""
-    return [bold(judgement.verdict), f" (true in {holding} of {len(judgement.cases)}{partly})"]
+    return [bold(judgement.verdict), f" ({holding}\xa0of\xa0{len(judgement.cases)}{partly})"]
 
 
 def _experiment(page: Page, study: Study, paper: Row | None, tuned: Row | None) -> None:
@@ -122,7 +124,9 @@ def _experiment(page: Page, study: Study, paper: Row | None, tuned: Row | None) 
 
 
 def _alike(paper: Row, tuned: Row) -> bool:
-    return paper.data.digest == tuned.data.digest and describe([paper]) == describe([tuned])
+    return (
+        paper.data.digest == tuned.data.digest and replace(paper.setting, protocol="tuned") == tuned.setting
+    )
 
 
 def _grid(study: Study, row: Row) -> str | None:

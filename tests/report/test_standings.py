@@ -1,0 +1,185 @@
+"""What the pages say of boards whose right answer is known."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from fsbench.records import metrics
+from fsbench.report.cells import Cell
+from fsbench.report.terminal import summary
+from report.invented import record, records
+from report.reading import by_selector, tables, words
+
+SKILLS = {
+    "one": {"good": 0.9, "poor": 0.8, "random": 0.6, "all-features": 1.0},
+    "two": {"good": 0.7, "poor": 0.6, "random": 0.6, "all-features": 0.8},
+}
+SIX = {f"set{n}": {"good": 0.9, "poor": 0.8, "random": 0.6} for n in range(6)}
+
+
+def standings(pages, number=0):
+    return by_selector([table for table in tables(pages["README.md"]) if "Mean rank" in table[0]][number])
+
+
+def cell(*arguments, **options):
+    made = record(*arguments, exact=False, **options)
+    return Cell(made, made.result)
+
+
+def test_the_overall_table(pages_of):
+    table = standings(pages_of(records(SKILLS)))
+    assert list(table) == ["good", "poor", "random", "all-features"]
+    # The gains are 30 and 10: a standard error of 10, and t(1) = 12.706.
+    assert list(table["good"].values()) == [
+        "1",
+        "good",
+        "1.0",
+        "80.0",
+        "+20.0 ± 127.1",
+        "2 / 0 / 0",
+        "0.50",
+        "0.25",
+    ]
+    assert (table["poor"]["Mean rank"], table["poor"]["Wins / ties / losses"]) == ("2.3", "1 / 1 / 0")
+    assert (table["all-features"]["Mean rank"], table["all-features"]["Score"]) == ("", "90.0")
+
+
+def test_the_headline_answers_first(pages_of):
+    pages = pages_of(records(SIX))
+    assert words(pages["README.md"]).splitlines()[1:5] == [
+        "good is first of 2 selectors on 6 real data sets. Its balanced accuracy is 90.0%.",
+        "It beats a random choice: +30.0 ± 0.0 points (95% interval). "
+        "It wins on 6, ties on 0 and loses on 0.",
+        "Its lead is clear: +10.0 ± 0.0 points over its closest rival, poor.",
+        "It takes 0.25 CPU seconds to rank the features on the median data set, and 0.25 on set0.",
+    ]
+    assert "the selectors differ (p = 0.002)" in words(pages["README.md"])
+    assert "critical difference 1.4" in pages["figures/ranks-real.svg"]
+
+
+def test_a_leader_that_loses_to_random_is_said_to(pages_of):
+    pages = pages_of(records({"one": {"bad": 0.6, "random": 0.8}}))
+    assert "It loses to a random choice: -20.0" in words(pages["README.md"])
+    assert "Too few data sets" in pages["README.md"]
+    assert not any("ranks" in name for name in pages)
+
+
+def test_a_lead_is_clear_only_over_every_rival(pages_of):
+    erratic = dict(zip(SIX, (1.0, 1.0, 0.5, 0.5, 0.7, 0.7), strict=True))
+    front = pages_of(records({data: row | {"erratic": erratic[data]} for data, row in SIX.items()}))[
+        "README.md"
+    ]
+    assert "Its lead is not clear: +16.7 ± 23.6 points over its closest rival, erratic." in words(front)
+
+
+@pytest.mark.parametrize("status", ["failed", "timeout", "out-of-memory", "skipped"])
+def test_failing_on_the_hard_data_set_does_not_pay(pages_of, status):
+    pages = pages_of(records(SKILLS | {"two": SKILLS["two"] | {"good": status}}))
+    good = standings(pages)["good"]
+    assert (good["Mean rank"], good["Score"], good["Wins / ties / losses"]) == ("2.0", "70.0†", "1 / 0 / 1")
+    reason = {"Selector": "good", "Data sets": "two", "Status": status, "Reason": "good broke on two"}
+    assert [reason] in tables(pages["README.md"])
+    assert [reason] in tables(pages["datasets/two.md"])
+    assert "good broke on two" in pages["selectors/good.md"]
+
+
+def test_a_missing_cell_takes_its_data_set_from_everybody(pages_of):
+    pages = pages_of([*records(SKILLS), record("plugin", "one", 0.7)])
+    assert [row["Score"] for row in standings(pages).values()] == ["90.0", "80.0", "70.0", "60.0", "100.0"]
+    assert standings(pages, 1)["good"]["Score"] == "80.0"
+    assert "plugin" not in standings(pages, 1)
+    assert tables(pages["README.md"])[-1][0]["Status"] == "not run"
+
+
+def test_a_plugin_tried_on_one_data_set_does_not_overturn_the_headline(pages_of):
+    pages = pages_of([*records(SIX), record("plugin", "set0", 1.0)])
+    assert "good is first of 2 selectors on 6 real" in words(pages["README.md"])
+    assert next(iter(standings(pages, 1))) == "plugin"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"seed": 1},
+        {"classifiers": ("forest",)},
+        {"sizes": (3, 4), "custom_sizes": True},
+        {"about": {"synthetic": True}},
+    ],
+)
+def test_unlike_data_sets_are_not_averaged(pages_of, other):
+    pages = pages_of(records(SKILLS) + records({"three": {"good": 0.5, "random": 0.6}}, **other))
+    assert [standings(pages, number)["good"]["Score"] for number in (0, 1)] == ["80.0", "50.0"]
+
+
+def test_narrow_data_with_fewer_default_sizes_is_averaged(pages_of):
+    pages = pages_of(records({"one": SKILLS["one"]}) + records({"two": SKILLS["two"]}, sizes=(1, 2, 3)))
+    assert standings(pages)["good"]["Score"] == "80.0"
+
+
+@pytest.mark.parametrize(("name", "about"), [("again", {"variant_of": "ONE"}), ("one", {"extractor": "net"})])
+def test_another_view_of_a_data_set_is_shown_but_not_counted(pages_of, name, about):
+    view = records({name: dict.fromkeys(SKILLS["one"], 0.5)}, about=about)
+    pages = pages_of(view + records(SKILLS))
+    assert standings(pages)["good"]["Score"] == "80.0"
+    assert view[0].data.about.title in pages["figures/scores-real.svg"]
+
+
+def test_protocols_have_their_own_tables(pages_of):
+    pages = pages_of(records(SKILLS) + records({"one": {"good": 1.0, "random": 0.9}}, protocol="paper"))
+    assert standings(pages)["good"]["Score"] == "80.0"
+    assert "optimistic" in pages["protocol-paper.md"]
+    assert by_selector(tables(pages["protocol-paper.md"])[0])["good"]["Accuracy, svm"] == "100.00"
+    assert not any(name.startswith("studies") for name in pages)
+
+
+def test_margins_are_given_apart_on_the_data_that_shaped_a_selector(pages_of):
+    skills = {data: {"own": 1.0 if data < "set2" else 0.7} for data in SIX}
+    pages = pages_of(records(SIX) + records(skills, card={"shaped_by": ("SET_0", "set1", "elsewhere")}))
+    margins = {row["Over"]: row for row in tables(pages["selectors/own.md"])[-1]}
+    assert margins["random"]["The 2 that shaped it"] == "+40.0 ± 0.0"
+    assert margins["random"]["The other 4"] == "+10.0 ± 0.0"
+    assert margins["good"]["The other 4"] == "-20.0 ± 0.0"
+
+
+def test_results_of_older_code_are_pointed_out(pages_of):
+    pages = pages_of([*records(SIX), record("good", "kept", 0.9, card={"code": "older"})])
+    assert "Another version of its code made the results on kept." in words(pages["selectors/good.md"])
+
+
+def test_a_gain_over_folds_is_the_corrected_t_of_their_balanced_accuracies():
+    own, chance = (
+        cell(name, "d", skill, counts=(60, 15), repeats=3) for name, skill in (("a", 0.8), ("random", 0.7))
+    )
+    by_fold = [metrics.balanced_accuracy(c.result.confusion).mean(axis=(0, 2, 3)) for c in (own, chance)]
+    differences = by_fold[0] - by_fold[1]
+    lead = own.lead_over(chance)
+    assert lead.mean == pytest.approx(differences.mean())
+    assert lead.half == pytest.approx(
+        stats.t.ppf(0.975, 14) * np.sqrt((1 / 15 + 1 / 4) * differences.var(ddof=1))
+    )
+
+
+@pytest.mark.parametrize("protocol", ["fair", "tuned"])
+@pytest.mark.parametrize("folds", [1, 5])
+def test_a_gain_is_the_difference_of_the_scores_even_with_tiny_classes(protocol, folds):
+    options = {"counts": (47, 2, 9), "folds": folds, "protocol": protocol}
+    own, chance = cell("a", "d", 0.8, **options), cell("random", "d", 0.5, **options)
+    assert own.lead_over(chance).mean == pytest.approx(own.score - chance.score)
+    assert own.lead_over(chance, 1).mean == pytest.approx(own.score_with(1) - chance.score_with(1))
+
+
+def test_a_single_split_has_an_interval_over_rows_and_no_stability(pages_of):
+    table = standings(pages_of(records({"one": {"good": 0.9, "random": 0.7}}, folds=1)))
+    # A fifth of 100 rows differ: sqrt(0.2 * 0.8 / 100) = 0.04, and t(99) = 1.984.
+    assert (table["good"]["Gain over random"], table["good"]["Stability"]) == ("+20.0 ± 7.9", "n/a")
+
+
+def test_the_terminal_summary():
+    lines = summary(records(SIX)).splitlines()
+    assert lines[0].startswith("On 6 real data sets, protocol fair")
+    assert " ".join(lines[3].split()) == "1 good 1.0 90.0 +30.0 ± 0.0 6 / 0 / 0 0.50 0.25"
+    assert max(map(len, lines[1:])) <= 100
+    lines = summary(records(SKILLS, protocol="paper")).splitlines()
+    assert "optimistic" in lines[0]
+    assert lines[3].split() == ["good", "1.0", "80.00", "25%", "80.00", "25%", "0.25"]
+    assert summary([]) == ""
