@@ -37,11 +37,9 @@ def extract(
 
     `progress` gets the shapes done and their total, and is not called if all are in the cache.
     """
-    if spec is None:
-        extractor, given = next(plugin for plugin in registry.all(Extractor) if plugin.default), {}
-    else:
-        name, given = parse_spec(spec)
-        extractor = registry.find(Extractor, name)
+    default = next(plugin for plugin in registry.all(Extractor) if plugin.default)
+    name, given = parse_spec(spec or default.name)
+    extractor = registry.find(Extractor, name)
     setup = extractor.set_up(clouds, given)
     code = fingerprint(extractor.module)
     recipes = [digest(clouds.digest, extractor.name, code, encoder.identity) for encoder in setup.encoders]

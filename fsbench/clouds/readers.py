@@ -68,13 +68,14 @@ def _read(path: Path, up: str, normals: bool) -> Clouds:
     if index is None or index["state"] != state:
         return parse()
     fields = json.loads(index["fields"].tobytes())
+    fields |= {key: tuple(value) for key, value in fields.items() if isinstance(value, list)}
     return Clouds(
         read=partial(_stored_points, entry, fields["digest"], parse),
         y=index["y"],
         identities=index["identities"],
         folds=tuple(Fold(index[f"train{k}"], index[f"test{k}"]) for k in range(index["folds"])),
         validation=index.get("validation"),
-        **{key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()},
+        **fields,
     )
 
 

@@ -42,8 +42,8 @@ def standard_cloud(values: Any, *, shuffle: bool = True) -> Floats:
     positions /= np.sqrt((positions**2).sum(axis=1).max())
     are_unit = np.abs((normals**2).sum(axis=1) - 1) < 0.05
     if normals.shape[1] == 3 and are_unit.mean() > 0.9:
-        return np.hstack([positions, np.where(are_unit[:, None], normals, 0)]).astype(np.float32)
-    return positions.astype(np.float32)
+        positions = np.hstack([positions, np.where(are_unit[:, None], normals, 0)])
+    return np.asarray(positions, dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
