@@ -24,7 +24,7 @@ SIZES = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200)
 CLASSIFIERS = (SVM, KNN)
 TOLERANCE = 0.005
 """The smallest k whose balanced accuracy is this close to the best is taken."""
-MAX_ESTIMATE_ROWS = 10_000
+MAX_ESTIMATE_ROWS = 5_000
 
 
 @dataclass(frozen=True, eq=False)

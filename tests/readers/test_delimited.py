@@ -103,6 +103,16 @@ def test_regular_files_take_the_quick_parser(read, size, way, monkeypatch):
     assert_clean(read(WAYS[way](size)), size)
 
 
+def test_a_remark_neither_slows_a_large_file_nor_shifts_its_row_numbers(read, monkeypatch):
+    monkeypatch.setattr(delimited, "HEAD_CHARACTERS", 500)
+    monkeypatch.delattr(delimited, "_read_any")
+    table = [["Study 7"], *with_row(cells(40), 30, ["Second wave"]), ["Source: the clinic"]]
+    assert_clean(read(text(table)), 40)
+    table[35][2] = "inf"
+    with pytest.raises(InputError, match="row 36 of 'delta'"):
+        read(text(table))
+
+
 def test_a_clean_file_has_no_notes_and_no_folder_in_its_name(read):
     data = read(text(cells()))
     assert (data.notes, data.about.name) == ((), "table.csv")

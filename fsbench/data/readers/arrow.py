@@ -40,12 +40,19 @@ def read_regular_csv(
     return table
 
 
-def _parse(source: Any, numeric: list[bool], separator: str, mark: str, **options: Any) -> Any:
+def _parse(
+    source: Any, numeric: list[bool], separator: str, mark: str, on_odd_row: Any = None, **options: Any
+) -> Any:
     kinds = {str(place): pa.float64() if flag else pa.string() for place, flag in enumerate(numeric)}
     return arrow_csv.read_csv(
         source,
-        arrow_csv.ReadOptions(column_names=list(kinds), block_size=1 << 22, **options),
-        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+        arrow_csv.ReadOptions(column_names=list(kinds), block_size=1 << 20, **options),
+        arrow_csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=on_odd_row,
+        ),
         arrow_csv.ConvertOptions(column_types=kinds, null_values=GAPS, decimal_point=mark),
     )
 
@@ -54,9 +61,30 @@ def _read_tall(
     file: TextFile, names: list[str], skipped_lines: int, separator: str, mark: str, numeric: list[bool]
 ) -> Table | None:
     encoding = file.encoding.removesuffix("-sig")
-    with file.bytes() if file.is_compressed else pa.OSFile(str(file.path)) as stream:
-        columns = _parse(stream, numeric, separator, mark, skip_rows=skipped_lines, encoding=encoding)
-    return _table(columns, names, numeric)
+    remarks: list[int] = []
+
+    def skip_remark(row: Any) -> str:
+        remarks.append(row.number - skipped_lines)
+        return "skip" if row.actual_columns == 1 else "error"
+
+    def parse(**options: Any) -> Any:
+        with file.bytes() if file.is_compressed else pa.OSFile(str(file.path)) as stream:
+            return _parse(
+                stream, numeric, separator, mark, skip_rows=skipped_lines, encoding=encoding, **options
+            )
+
+    try:
+        columns = parse()
+    except pa.ArrowInvalid as error:
+        if "columns, got 1:" not in str(error):
+            raise
+        # Only a single thread knows which row it is in.
+        columns = parse(on_odd_row=skip_remark, use_threads=False)
+    table = _table(columns, names, numeric)
+    table.rows = np.delete(np.arange(1, len(table.rows) + len(remarks) + 1), [row - 1 for row in remarks])
+    if remarks:
+        table.notes.append(f"Lines without a separator are left out: {len(remarks):,}.")
+    return table
 
 
 def _read_wide(

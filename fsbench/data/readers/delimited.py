@@ -142,9 +142,11 @@ def _read_any(file: TextFile, layout: Layout, separator: str) -> Table:
             if len(block) * width >= _BLOCK_CELLS:
                 blocks.append(np.array(block, dtype=TEXT))
                 block = []
-    cells = np.concatenate([*blocks, np.array(block, dtype=TEXT).reshape(-1, width)])
+    blocks.append(np.array(block, dtype=TEXT).reshape(-1, width))
+    columns = np.empty((width, len(numbers)), dtype=TEXT)
+    np.concatenate([block.T for block in blocks], axis=1, out=columns)
     blocks.clear()
-    return Table.of(layout.names, list(cells.T), np.array(numbers, dtype=np.int64))
+    return Table.of(layout.names, list(columns), np.array(numbers, dtype=np.int64))
 
 
 def _resized(row: list[str], width: int, number: int) -> list[str]:
@@ -164,7 +166,8 @@ def _resized(row: list[str], width: int, number: int) -> list[str]:
 def _refuse_open_quotes(table: Table, separator: str) -> None:
     """A quote that is never closed makes one cell of many rows."""
     for column, cells in table.text.items():
-        for row in np.flatnonzero(np.strings.find(cells, "\n") >= 0):
+        has_breaks = "\n" in "".join(cells.tolist())
+        for row in np.flatnonzero(np.strings.find(cells, "\n") >= 0) if has_breaks else ():
             if any(line.count(separator) == len(table.names) - 1 > 1 for line in cells[row].split("\n")[1:]):
                 raise InputError(
                     f"A quote in {table.where(row)}, column {table.title(column)!r} is not closed, "

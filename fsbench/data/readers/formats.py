@@ -42,7 +42,11 @@ def load(path: Path, options: TableOptions, *, has_header: bool = False) -> Tabl
 
         return read_workbook(path, options, has_header=has_header)
     with reading(path, "a table of text"):
-        return _load_text(TextFile.of(path, options.encoding), options, has_header)
+        source = TextFile.of(path, options.encoding)
+        table = _load_text(source, options, has_header)
+    if options.encoding is None and not source.encoding.startswith("utf"):
+        table.notes.append(f"{path.name} is read as {source.encoding}. If names look wrong, give --encoding.")
+    return table
 
 
 def _load_text(file: TextFile, options: TableOptions, has_header: bool) -> Table:

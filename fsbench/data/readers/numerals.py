@@ -9,12 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsbench.arrays import Flags, Floats
-from fsbench.data.readers.table import TEXT, Texts, distinct, tidy
+from fsbench.data.readers.table import Texts, distinct, tidy
 
 _GAPS = ("", "na", "n/a", "nan", "-nan", "null", "none", "?", ".", "-", "--", "#n/a", "<na>", "missing")
 GAPS = sorted({form for gap in _GAPS for form in (gap, gap.upper(), gap.title())} | {"NaN"})
 """What stands for an empty cell among numbers."""
 
+_AS_NAN = dict.fromkeys(GAPS, "nan")
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 PLAIN = {mark: re.compile(rf"[-+]?(?:\d+(?:\{mark}\d*)?|\{mark}\d+){_EXPONENT}", re.ASCII) for mark in ".,"}
 _GROUPED = {
@@ -80,21 +81,16 @@ def parse(cells: Texts, mark: str | None, *, forced: bool = False, doubts_points
 
 def _plain(cells: Texts, mark: str) -> Floats | None:
     """The quick way, for a column of nothing but plain numbers and gaps."""
+    joined = "\0".join(cells.tolist())
     # Python would read 2024_01 as a number.
-    if (np.strings.find(cells, "_") >= 0).any():
+    if "_" in joined or (mark == "," and "." in joined):
         return None
-    if mark == ",":
-        if (np.strings.find(cells, ".") >= 0).any():
-            return None
-        cells = np.strings.replace(cells, ",", ".")
+    words = joined.replace(mark, ".").split("\0")
     try:
-        return cells.astype(np.float64)
+        values = np.array(list(map(float, map(_AS_NAN.get, words, words))))
     except ValueError:
-        gaps = frozenset(GAPS)
-        try:
-            return np.array(["nan" if cell in gaps else cell for cell in cells.tolist()], TEXT).astype(float)
-        except ValueError:
-            return None
+        return None
+    return values if len(values) == len(cells) else None
 
 
 def _bare(cell: str) -> str:

@@ -1,0 +1,72 @@
+"""Reading large CSV files, and `fsbench select` as a whole process."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import fsbench
+from benchmarks.harness import Row, load, python, timed
+from fsbench.evaluation.advice import SIZES
+
+SHAPES = ((215_000, 100), (200, 100_000))
+
+# What `select` does, as a user of scikit-learn would write it, less the random draws and all features.
+SCRIPT = """
+import json, sys
+import pandas as pd
+from sklearn.feature_selection import SelectKBest
+from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+table = pd.read_csv(sys.argv[1])
+y = table.pop("label")
+folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
+scores = []
+for classifier in SVC(kernel="linear"), KNeighborsClassifier():
+    model = make_pipeline(SelectKBest(), StandardScaler(), classifier)
+    search = GridSearchCV(model, {"selectkbest__k": json.loads(sys.argv[2])}, cv=3, scoring="balanced_accuracy")
+    scores.append(cross_val_score(search, table.to_numpy(), y, cv=folds, scoring="balanced_accuracy").mean())
+print(sum(scores) / 2)
+"""
+
+
+def measure() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        for rows, columns in SHAPES:
+            yield from _reading(path, rows, columns)
+        yield _select(path, "TOX_171")
+
+
+def _reading(path: Path, rows: int, columns: int) -> Iterator[Row]:
+    # Formatting every row would take longer than the benchmark, so a few repeat.
+    values = np.random.default_rng(0).normal(size=(max(10, 100_000 // columns), columns)).round(6)
+    lines = [",".join(map(str, row)) for row in values.tolist()]
+    with path.open("w") as file:
+        file.write("".join(f"f{column}," for column in range(columns)) + "label\n")
+        file.writelines(f"{lines[row % len(lines)]},{'ab'[row % 2]}\n" for row in range(rows))
+    seconds, data = timed(lambda: fsbench.read_table(path, target="label"))
+    peer_seconds, X = timed(lambda: pd.read_csv(path).drop(columns="label").to_numpy())
+    size = f"{rows:,} x {columns:,}, {path.stat().st_size / 1e6:.0f} MB"
+    agreement = f"largest difference {np.abs(data.X - X).max():.0e}"
+    yield Row("Reading a CSV file", size, seconds, "pandas.read_csv", peer_seconds, agreement=agreement)
+
+
+def _select(path: Path, name: str) -> Row:
+    data = load(name)
+    pd.DataFrame(data.X).add_prefix("f").assign(label=data.y).to_csv(path, index=False)
+    sizes = json.dumps([size for size in SIZES if size <= data.X.shape[1]])
+    command = "select", path, "--target", "label", "-s", "fisher", "--format", "json"
+    seconds, printed = timed(lambda: python("-m", "fsbench", *command))
+    peer_seconds, peer_score = timed(lambda: python("-W", "ignore", "-c", SCRIPT, path, sizes))
+    score = json.loads(printed)["held_out"]["selected"]["balanced_accuracy"]
+    agreement = f"held-out balanced accuracy {score:.3f} and {float(peer_score):.3f}, on different folds"
+    peer = "nested GridSearchCV"
+    return Row("`fsbench select -s fisher`, whole process", name, seconds, peer, peer_seconds, 2, agreement)
