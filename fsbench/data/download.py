@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,11 @@ from fsbench.errors import InputError, Unavailable
 from fsbench.names import canonical
 from fsbench.storage import cache_folder
 
-TIMEOUT_SECONDS = 15
+TIMEOUT_SECONDS = 10
+RETRY_SECONDS = 60
+
+# A host that does not answer is not waited for again by each data set of a run.
+_silent_until: dict[str, float] = {}
 
 
 @dataclass(frozen=True)
@@ -70,22 +75,30 @@ def find_cached(copy: Copy) -> Path | None:
 def fetch(copy: Copy) -> Path:
     """Try each address in turn. A file enters the cache only whole and with the right hash."""
     import pooch
+    import requests
 
     path = _cached_path(copy)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     faults = []
     for url in copy.urls:
+        host = urlsplit(url).netloc
+        if time.monotonic() < _silent_until.get(host, 0):
+            faults.append(f"{host}: no connection")
+            continue
         try:
             pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS, chunk_size=1 << 20)(url, str(partial), None)
             if not (fault := copy.mismatch(partial)):
                 return partial.replace(path)
-        except OSError as error:  # The base class of every error of `requests`.
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            fault = f"HTTP {status}" if status else error.strerror or type(error).__name__
+        except (requests.ConnectionError, requests.Timeout):
+            fault, _silent_until[host] = "no connection", time.monotonic() + RETRY_SECONDS
+        except requests.HTTPError as error:
+            fault = f"HTTP {error.response.status_code}"
+        except requests.RequestException:
+            fault = "the transfer was cut off"
         finally:
             partial.unlink(missing_ok=True)
-        faults.append(f"{urlsplit(url).hostname}: {fault}")
+        faults.append(f"{host}: {fault}")
     raise Unavailable(f"Its download failed ({'; '.join(faults)}).")
 
 

@@ -6,7 +6,7 @@ records/absent/DATA_SET.json                      why a data set has no records
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from fsbench.storage import write_text
 
 
 class Store:
-    """Another seed, size list or copy is another setting. Each keeps its records; the last one run is shown."""
+    """Another seed, size list or copy is another setting. Each keeps its records; the last run shows."""
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
@@ -57,8 +57,18 @@ class Store:
     def show(self, record: Record) -> None:
         """Make this record's setting the one that reports show for its protocol and data set."""
         setting = self.path(record).parent
+        setting.mkdir(parents=True, exist_ok=True)
         write_text(setting.with_name("current"), f"{setting.name}\n")
         self._absence_path(record.data.about.name).unlink(missing_ok=True)
+
+    def data_set_names(self) -> set[str]:
+        """The data sets that have records, read from one record each."""
+        firsts = [path for home in self.records.glob("*/*/") for path in sorted(home.glob("*/*.json"))[:1]]
+        names = set()
+        for path in firsts:
+            with suppress(codec.Damaged):  # Whoever needs its figures reports it.
+                names.add(self._read([path])[0].data.about.name)
+        return names
 
     def absences(self) -> list[Absence]:
         paths = sorted(self.records.glob("absent/*.json"))
@@ -88,9 +98,10 @@ class Store:
             lock.acquire(blocking=False)
         except filelock.Timeout:
             raise InputError(
-                f"Another run is writing to {self.folder}. Wait for it, or use another --out and `fsbench merge`."
+                f"Another run is writing to {self.folder}. Wait for it, or use another --out."
             ) from None
         try:
+            self.records.mkdir(exist_ok=True)
             for area in self.records, self.cache:
                 for leftover in area.rglob(".*.partial"):
                     leftover.unlink(missing_ok=True)

@@ -9,11 +9,13 @@ from fsbench.arrays import digest
 
 
 def source_files(module: str) -> dict[str, Path]:
-    """A module's file and all that it imports from its own package or folder, by relative path."""
     file = getattr(sys.modules.get(module), "__file__", None)
-    if file is None or not Path(file).is_file():
-        return {}
-    start = Path(file).resolve()
+    return imported_files(Path(file), module) if file and Path(file).is_file() else {}
+
+
+def imported_files(file: Path, module: str = "") -> dict[str, Path]:
+    """A file and all that it imports from its own package or folder, by relative path."""
+    start = file.resolve()
     root = start.parents[module.count(".") + (start.name == "__init__.py")]
     # Beside a package or an installed module lie other people's libraries.
     is_loose = start.parent == root and root.name not in ("site-packages", "dist-packages")

@@ -1,0 +1,47 @@
+"""`fsbench list`."""
+
+import textwrap
+
+import click
+
+from fsbench.cli.progress import notice
+
+KINDS = ("selectors", "datasets", "extractors", "classifiers")
+
+
+@click.command()
+@click.argument("kind", required=False, type=click.Choice(KINDS, case_sensitive=False))
+@click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="Load plugins from a file.")
+def command(kind: str | None, plugins: tuple[str, ...]) -> None:
+    """Show the selectors, data sets, extractors and classifiers."""
+    from tabulate import tabulate
+
+    from fsbench.clouds.extractor import Extractor
+    from fsbench.data.source import DataSource
+    from fsbench.evaluation.classifiers import Classifier
+    from fsbench.registry.catalog import Registry
+    from fsbench.selection.contract import Selector
+
+    registry = Registry(plugins)
+    for problem in registry.problems:
+        notice(problem)
+    selectors = [
+        (
+            one.name,
+            "reference" if one.reference else "supervised" if one.supervised else "unsupervised",
+            textwrap.fill(" ".join(f"{name}={value}" for name, value in one.defaults.items()), 26),
+            one.summary,
+        )
+        for one in registry.all(Selector)
+    ]
+    sources = [(one.name, ", ".join(one.suites), one.summary) for one in registry.all(DataSource)]
+    tables = (
+        (("selector", "kind", "parameters"), selectors),
+        (("data set", "suites"), sources),
+        (("extractor",), [(one.name, one.summary) for one in registry.all(Extractor)]),
+        (("classifier",), [(one.name, one.summary) for one in registry.all(Classifier)]),
+    )
+    for name, (headers, rows) in zip(KINDS, tables, strict=True):
+        if kind in (None, name):
+            wrapped = [(*row[:-1], textwrap.fill(row[-1], 58)) for row in rows]
+            click.echo(tabulate(wrapped, (*headers, "summary"), disable_numparse=True) + "\n")
