@@ -76,7 +76,7 @@ def _name(cell: Cell) -> Text:
     return selector_link(cell.record.selector)
 
 
-def _fair(page: Page, row: Row) -> None:
+def add_size_curves(page: Page, row: Row) -> None:
     coloured = row.contestants[:COLOURED_CURVES]
     colours = dict(zip((cell.label for cell in coloured), SERIES, strict=False))
     curves = [
@@ -87,6 +87,10 @@ def _fair(page: Page, row: Row) -> None:
     titles = ("Features kept", "Balanced accuracy (%)")
     svg = curve_chart(curves, row.setting.classifiers, list(marks), marks, titles)
     page.figure(f"sizes-{slug(row.title)}", svg, "Balanced accuracy against the number of features")
+
+
+def _fair(page: Page, row: Row) -> None:
+    add_size_curves(page, row)
     lines: list[list[Text]] = [
         [
             _name(cell),

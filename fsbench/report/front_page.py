@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fsbench.records.schema import Absence
 from fsbench.report import search_page, verdict
 from fsbench.report.boards import NOT_RUN, Board, Row, alphabetical, describe
+from fsbench.report.data_set_page import add_size_curves
 from fsbench.report.document import FRONT, Page, data_set_link, selector_link
 from fsbench.report.figures.heatmap import Band, Tile, heat_map
 from fsbench.report.figures.ranks import critical_difference_diagram
@@ -54,7 +55,7 @@ def front_page(boards: Sequence[Board], absences: Sequence[Absence], further: Se
 
 def _board(page: Page, board: Board, name: str, leading: bool) -> None:
     main, *others = standings_of(board)
-    points = verdict.headline(main)
+    points, level = verdict.headline(main), 2 if leading else 3
     if leading:
         page.bullets(points)
     else:
@@ -80,13 +81,16 @@ def _board(page: Page, board: Board, name: str, leading: bool) -> None:
         page.heading("How sure the order is")
     _rank_test(page, main, name)
     for other in others:
-        page.heading(["On ", verdict.scope(other)], level=2 if leading else 3)
+        page.heading(["On ", verdict.scope(other)], level)
         page.say("Ranks and means compare only within one table.")
         _table(page, other, f"fair-{name}-other")
-    if leading:
-        page.heading("Each selector on each data set")
-    page.figure(f"scores-{name}", _scores(board, main), "The score of each selector on each data set")
-    page.say("Numbers are scores, and the best selector of each line is outlined.")
+    if len(board.rows) > 1:
+        page.heading("Each selector on each data set", level)
+        page.figure(f"scores-{name}", _scores(board, main), "The score of each selector on each data set")
+        page.say("Numbers are scores, and the best selector of each line is outlined.")
+    elif board.rows[0].cells:
+        page.heading("By the number of features", level)
+        add_size_curves(page, board.rows[0])
 
 
 def _table(page: Page, standings: Standings, name: str) -> None:
