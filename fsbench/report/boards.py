@@ -58,7 +58,7 @@ class Row:
             return Interval(self.counted_score(label) - self.counted_score(rival))
         if (label, rival) not in self._leads:
             lead = self._leads[label, rival] = self.cells[label].lead_over(self.cells[rival])
-            self._leads[rival, label] = Interval(-lead.mean, lead.half)
+            self._leads[rival, label] = replace(lead, mean=-lead.mean)
         return self._leads[label, rival]
 
     def gain(self, label: str) -> Interval | None:

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -22,6 +22,7 @@ class Interval:
 
     mean: float
     half: float | None = None
+    freedom: int = 1
 
     @property
     def sign(self) -> int:
@@ -30,12 +31,22 @@ class Interval:
             return 0
         return 1 if self.mean > 0 else -1
 
+    def as_best_of(self, count: int) -> "Interval":
+        """Widened by Bonferroni's rule, for a difference that was picked out among `count`."""
+        factor = _t_quantile(self.freedom, LEVEL / count) / _t_quantile(self.freedom, LEVEL)
+        return replace(self, half=self.half and self.half * factor)
+
     def __str__(self) -> str:
         return points(self.mean) + ("" if self.half is None else f" ± {percent(self.half)}")
 
 
+@functools.cache
+def _t_quantile(freedom: int, level: float) -> float:
+    return float(special.stdtrit(freedom, 1 - level / 2))
+
+
 def _t_interval(mean: float, variance: float, count: int) -> Interval:
-    return Interval(float(mean), float(special.stdtrit(count - 1, 1 - LEVEL / 2)) * math.sqrt(variance))
+    return Interval(float(mean), _t_quantile(count - 1, LEVEL) * math.sqrt(variance), count - 1)
 
 
 def corrected_t(differences: Floats, test_to_train: float) -> Interval:
@@ -65,7 +76,7 @@ def across(intervals: Sequence[Interval]) -> Interval:
     means = np.array([interval.mean for interval in intervals])
     between = _t_interval(means.mean(), means.var(ddof=1) / count, count)
     within = math.hypot(*(interval.half or 0 for interval in intervals)) / count
-    return Interval(between.mean, max(between.half or 0, within))
+    return replace(between, half=max(between.half or 0, within))
 
 
 def ranks(scores: Floats) -> Floats:

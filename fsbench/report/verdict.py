@@ -8,7 +8,7 @@ from fsbench.report.boards import Row
 from fsbench.report.document import data_set_link, selector_link
 from fsbench.report.markup import Text, bold, listed
 from fsbench.report.numbers import counted, fixed, percent, probability, seconds, settled
-from fsbench.report.standings import Entry, Standings, margin
+from fsbench.report.standings import Entry, Margin, Standings, margin
 from fsbench.report.statistics import FEWEST_DATA_SETS
 
 
@@ -41,12 +41,7 @@ def headline(standings: Standings) -> list[Text]:
     score = f". Its balanced accuracy is {percent(first.score)}%"
     points: list[Text] = [[which, score, ", with failures counted as guessing." if first.unfinished else "."]]
     if first.gain:
-        answer = {1: "It beats a random choice", -1: "It loses to a random choice"}.get(
-            first.gain.interval.sign, "It is not shown to beat a random choice"
-        )
-        tally = f" It wins on {first.gain.wins}, ties on {first.gain.ties} and loses on {first.gain.losses}."
-        gain = f": {first.gain.interval} points (95% interval)."
-        points.append([bold(answer), gain, tally * (len(standings.rows) > 1)])
+        points.append(_against_chance(first.gain, len(finished), len(standings.rows)))
     if len(finished) > 1:
         points.append(_lead(standings.rows, first, finished[1:]))
     slowest = max(first.cells, key=lambda cell: cell.result.seconds)
@@ -55,6 +50,19 @@ def headline(standings: Standings) -> list[Text]:
     )
     cost = bold(f"It takes {seconds(first.seconds)} CPU seconds")
     return [*points, [cost, " to rank the features", extreme * (len(first.cells) > 1), "."]]
+
+
+def _against_chance(gain: Margin, selectors: int, data_sets: int) -> Text:
+    """The first of many selectors looks good on noise too, so its gain has to survive a wider interval."""
+    answer, doubt = "It is not shown to beat a random choice", ""
+    if gain.interval.sign < 0:
+        answer = "It loses to a random choice"
+    elif gain.interval.as_best_of(selectors).sign > 0:
+        answer = "It beats a random choice"
+    elif gain.interval.sign > 0:
+        doubt = f", but the best of {selectors} could gain as much by luck"
+    tally = f" It wins on {gain.wins}, ties on {gain.ties} and loses on {gain.losses}."
+    return [bold(answer), f": {gain.interval} points (95% interval){doubt}.", tally * (data_sets > 1)]
 
 
 def _lead(rows: Sequence[Row], first: Entry, others: Sequence[Entry]) -> Text:

@@ -64,6 +64,15 @@ def test_a_leader_that_loses_to_random_is_said_to(pages_of):
     assert not any("ranks" in name for name in pages)
 
 
+@pytest.mark.parametrize(
+    ("rivals", "answer"), [(0, "It beats a random"), (19, "It is not shown to beat a random")]
+)
+def test_the_best_of_many_needs_a_larger_gain(pages_of, rivals, answer):
+    # Six rows in 100 give t = 2.53: enough for one selector (1.98), but not for the best of 20 (3.10).
+    skills = {"best": 0.76, "random": 0.7} | {f"rival{number}": 0.7 for number in range(rivals)}
+    assert f"{answer} choice: +6.0 ± 4.7" in words(pages_of(records({"one": skills}, folds=1))["README.md"])
+
+
 def test_a_lead_is_clear_only_over_every_rival(pages_of):
     erratic = dict(zip(SIX, (1.0, 1.0, 0.5, 0.5, 0.7, 0.7), strict=True))
     front = pages_of(records({data: row | {"erratic": erratic[data]} for data, row in SIX.items()}))[
