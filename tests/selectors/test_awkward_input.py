@@ -10,7 +10,7 @@ from fsbench.selection.contract import Selector
 pytestmark = pytest.mark.filterwarnings("error")
 
 SELECTORS = {selector.name: selector for selector in installed().all(Selector)}
-SCALE_FREE = {"fisher", "fsso", "ilfs", "mi", "relieff", "rlsr"}
+SCALE_FREE = set(SELECTORS) - {"dgufs", "inf-fs", "lrlmr", "trc", "variance"}
 
 
 def table(n=24, d=8, classes=3):
