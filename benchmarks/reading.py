@@ -31,7 +31,8 @@ folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
 scores = []
 for classifier in SVC(kernel="linear"), KNeighborsClassifier():
     model = make_pipeline(SelectKBest(), StandardScaler(), classifier)
-    search = GridSearchCV(model, {"selectkbest__k": json.loads(sys.argv[2])}, cv=3, scoring="balanced_accuracy")
+    grid = {"selectkbest__k": json.loads(sys.argv[2])}
+    search = GridSearchCV(model, grid, cv=3, scoring="balanced_accuracy")
     scores.append(cross_val_score(search, table.to_numpy(), y, cv=folds, scoring="balanced_accuracy").mean())
 print(sum(scores) / 2)
 """

@@ -76,7 +76,8 @@ def command(
         "selector": format_spec(chosen.name, parameters),
         "seed": seed,
     }
-    {"text": _print_text, "csv": _print_csv, "json": _print_json}[form](summary)
+    printers = {"text": _print_text, "csv": _print_csv, "json": _print_json}
+    printers[form](summary)
     if out is not None:
         reduced.write_reduced(reading, advice.chosen, out)
         notice(f"Wrote {out}")
@@ -122,7 +123,7 @@ def _print_json(summary: dict[str, Any]) -> None:
 
 
 def _print_csv(summary: dict[str, Any]) -> None:
-    writer = csv.writer(click.get_text_stream("stdout"), lineterminator="\n")
+    writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["rank", "feature", "score", "fold_share"])
     writer.writerows((rank, spreadsheet_safe(name), *rest) for rank, name, *rest in _ranked(summary))
     notice(_estimate_text(summary))

@@ -110,8 +110,8 @@ class _Probe:
         first = self.rank(*_sample())
         self.rank(*_sample(seed=1))
         for again in (self.rank(*_sample()) for _ in range(2)):
-            scores = [np.zeros(1) if one.scores is None else one.scores for one in (first, again)]
-            if not np.array_equal(first.order, again.order) or not np.allclose(*scores, rtol=1e-9, atol=0):
+            old, new = (np.zeros(1) if one.scores is None else one.scores for one in (first, again))
+            if not np.array_equal(first.order, again.order) or not np.allclose(old, new, rtol=1e-9, atol=0):
                 raise ContractError(
                     "Two calls with the same input and seed gave different answers. Name `rng` after X and y "
                     "and draw from it alone, not from np.random or random; keep no state between calls."

@@ -57,7 +57,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         count = min(int(self.k), self.n_features_in_)
         ranking = rank(self.selector, X, y, count, self.seed, **self._parameters)
         self.order_, self.scores_, self.notes_ = ranking.order, ranking.scores, ranking.notes
-        self.support_ = np.isin(np.arange(self.n_features_in_), ranking.order[:count])
+        self.support_: Flags = np.isin(np.arange(self.n_features_in_), ranking.order[:count])
         return self
 
     def _get_support_mask(self) -> Flags:

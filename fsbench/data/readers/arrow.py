@@ -97,7 +97,7 @@ def _read_wide(
     if start == stop:
         return None
     numbers = np.empty((file.count_lines() + 1, len(names)))
-    beside, rows = [], []
+    beside, rows = [], list[int]()
     with file.text() as text:
         for number, line in enumerate(itertools.islice(text, skipped_lines, None), start=1):
             if not line.strip():

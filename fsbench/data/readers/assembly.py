@@ -112,5 +112,5 @@ def _is_remark(table: Table, target: int) -> Flags:
     odd = np.flatnonzero(is_odd[codes])
     # With many odd rows the target is at fault, and that gets its own message.
     if 0 < len(odd) <= 20 and any(map(has_number, range(0, len(codes), len(codes) // 20 + 1))):
-        remark[odd] = [not has_number(row) for row in odd]
+        remark[odd] = [not has_number(row) for row in odd.tolist()]
     return remark

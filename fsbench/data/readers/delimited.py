@@ -167,7 +167,7 @@ def _refuse_open_quotes(table: Table, separator: str) -> None:
     """A quote that is never closed makes one cell of many rows."""
     for column, cells in table.text.items():
         has_breaks = "\n" in "".join(cells.tolist())
-        for row in np.flatnonzero(np.strings.find(cells, "\n") >= 0) if has_breaks else ():
+        for row in np.flatnonzero(np.strings.find(cells, "\n") >= 0).tolist() if has_breaks else ():
             if any(line.count(separator) == len(table.names) - 1 > 1 for line in cells[row].split("\n")[1:]):
                 raise InputError(
                     f"A quote in {table.where(row)}, column {table.title(column)!r} is not closed, "

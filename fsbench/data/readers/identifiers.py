@@ -81,7 +81,8 @@ def _counts_rows(values: Floats, is_first: bool) -> bool:
     is_rising = bool((steps > 0).all())
     if len(values) < (15 if is_rising else 30) or (values != np.round(values)).any():
         return False
-    return len(np.unique(values)) == len(values) and np.ptp(values) <= (2 if is_rising else 1.3) * len(values)
+    is_dense = bool(np.ptp(values) <= (2 if is_rising else 1.3) * len(values))
+    return is_dense and len(np.unique(values)) == len(values)
 
 
 def _spell_dates(values: Floats) -> Flags:

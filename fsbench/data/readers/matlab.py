@@ -40,7 +40,7 @@ def load_matlab(path: Path) -> Variables:
             shapes = []
         for _, shape, _ in shapes:
             check_shape(shape)
-        variables = {}
+        variables: dict[str, Any] = {}
         for name, value in matlab.loadmat(file).items():
             if isinstance(value, matlab.MatlabOpaque):
                 raise _object_error("A variable")

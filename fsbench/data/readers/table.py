@@ -72,12 +72,12 @@ class Table:
         return replace(self, numbers=self.numbers[rows], text=text, rows=self.rows[rows])
 
     def blank_rows(self) -> Flags:
-        blank = np.isnan(self.numbers[:, -8:]).all(axis=1)
+        blank = np.asarray(np.isnan(self.numbers[:, -8:]).all(axis=1))
         for cells in self.text.values():
             if blank.any():
                 blank[blank] = np.strings.strip(cells[blank]) == ""
         blank[blank] = np.isnan(self.numbers[blank]).all(axis=1)
-        return np.asarray(blank)
+        return blank
 
     def add(self, name: str, cells: Texts) -> int:
         """Append a text column, and return its place."""

@@ -60,7 +60,7 @@ def _sheet_names(book: Any, wanted: str | None) -> list[str]:
 def _rows(sheet: Any, count: int | None) -> list[list[Any]]:
     """From row 1 and the first used column. A cell merged down a column stands in each of its rows."""
     top, left = sheet.start or (0, 0)
-    rows = [[""] * sheet.width] * top + sheet.to_python(nrows=count, preserve_errors=True)
+    rows: list[list[Any]] = [[""] * sheet.width] * top + sheet.to_python(nrows=count, preserve_errors=True)
     try:
         merged = sheet.merged_cell_ranges
     except calamine.MergedCellsNotSupported:
