@@ -1,6 +1,7 @@
 """`fsbench list`."""
 
 import textwrap
+from collections.abc import Sequence
 
 import click
 
@@ -35,7 +36,7 @@ def command(kind: str | None, plugins: tuple[str, ...]) -> None:
         for one in registry.all(Selector)
     ]
     sources = [(one.name, ", ".join(one.suites), one.summary) for one in registry.all(DataSource)]
-    tables = (
+    tables: tuple[tuple[Sequence[str], Sequence[Sequence[str]]], ...] = (
         (("selector", "kind", "parameters"), selectors),
         (("data set", "suites"), sources),
         (("extractor",), [(one.name, one.summary) for one in registry.all(Extractor)]),

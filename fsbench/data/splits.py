@@ -72,7 +72,7 @@ def stratified(y: Ints, groups: Ints | None, count: int, seed: int, repeat: int 
     if groups is None:
         # Dealing each class's rows in turn keeps both classes and folds even.
         shuffled = rng.permutation(len(y))
-        place = np.empty(len(y), dtype=np.int64)
+        place: Ints = np.empty(len(y), dtype=np.int64)
         place[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % count
     else:
         place = _place_groups(y, groups, count, rng)

@@ -34,7 +34,7 @@ def as_matrix(X: Any) -> Floats:
                 raise InputError(f"Column {name!r} holds {dtype}, not numbers. Encode it or leave it out.")
         X = X.to_numpy(dtype=np.float64, na_value=np.nan)
     elif np.ma.isMaskedArray(X):
-        X = X.astype(np.float64).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     try:
         given = np.asarray(X)
         if given.dtype.kind not in "biufO":

@@ -30,7 +30,11 @@ def classifier(*, name: str, citation: str = "") -> Callable[[Function], Functio
     """Declare a function that returns a new scikit-learn classifier. It is fitted once for each subset."""
 
     def decorate(make: Function) -> Function:
-        about = {"summary": first_paragraph(make), "citation": citation, "module": make.__module__}
+        about: dict[str, Any] = {
+            "summary": first_paragraph(make),
+            "citation": citation,
+            "module": make.__module__,
+        }
         return declare(make, Classifier(name=name, curve=partial(_refit, make), **about))
 
     return decorate

@@ -51,7 +51,7 @@ def _label(
     labels: Ints,
     first: int,
 ) -> None:
-    """A squared distance is product + length + own. `nearest` carries each row's neighbours to the next size."""
+    """A squared distance is product + length + own. `nearest` carries the neighbours to the next size."""
     count, most = len(y), nearest.shape[1]
     classes = 0
     for code in y:

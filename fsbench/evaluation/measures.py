@@ -33,7 +33,7 @@ def redundancy(standardised: Floats) -> float | None:
 
 
 def recovery(subset: Ints, truth: Ints) -> float:
-    """The share of true features found, of as many as the subset could hold. A copy counts for its original."""
+    """The share of true features found, of as many as the subset could hold. A copy counts too."""
     found = np.unique(truth[subset])
     return float((found >= 0).sum() / min(len(subset), truth.max() + 1))
 

@@ -61,8 +61,9 @@ class Trial:
 
 
 def _nested_runs(subsets: list[Ints], columns: int) -> Iterator[tuple[Ints, list[int]]]:
-    """Each run of subsets that contain one another, as one order and its sizes, to be evaluated in one pass."""
-    order, sizes = np.empty(0, dtype=np.int64), list[int]()
+    """Each run of subsets that contain one another, as one order and its sizes: one pass serves it."""
+    order: Ints = np.empty(0, dtype=np.int64)
+    sizes: list[int] = []
     for subset in subsets:
         held = np.zeros(columns, dtype=bool)
         held[order] = True

@@ -38,7 +38,7 @@ def decode(kind: type[Stored], text: bytes, name: str) -> Stored:
         if version <= FORMAT:
             if fields.pop("checksum") != digest(fields):
                 raise ValueError("its checksum is wrong")
-            return typing.cast(Stored, _reader(kind)(fields))
+            return typing.cast(Stored, _reader(typing.cast(Any, kind))(fields))
     except (ValueError, KeyError, TypeError, AttributeError, zlib.error) as error:
         raise Damaged(
             f"The record {name} is cut off or damaged ({error}). Run its cell again, or delete the file."

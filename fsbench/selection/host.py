@@ -159,7 +159,7 @@ def _checked_order(name: str, answer: Any, constant: Flags, needed: int) -> Ints
     listed = np.bincount(order, minlength=len(constant))
     if listed.max() > 1:
         raise ContractError(f"{name}'s order lists column {listed.argmax()} more than once.")
-    if len(order) < min(needed, np.count_nonzero(~constant)):
+    if len(order) < min(needed, int((~constant).sum())):
         raise ContractError(
             f"{name}'s order lists {len(order)} columns where {needed} are needed. "
             "List them all, or ask for `k` and list that many."

@@ -66,7 +66,7 @@ def smo(
 
 @compiled
 def extremes(sign: Floats, coef: Floats, residual: Floats) -> tuple[int, int, float]:
-    """The row that most wants its coefficient to rise, the one that most wants it to fall, and the intercept."""
+    """The rows whose coefficients most want to rise and to fall, and the intercept."""
     rising = falling = free = 0
     top, bottom, total = -np.inf, np.inf, 0.0
     for t in range(len(coef)):

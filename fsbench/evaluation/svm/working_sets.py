@@ -39,7 +39,8 @@ def _solve_sizes(
 ) -> None:
     count = len(rows)
     coef, residual = np.zeros(count), np.empty(count)
-    members, kernel = np.empty(0, dtype=np.int64), np.empty((0, 0))
+    members: Ints = np.empty(0, dtype=np.int64)
+    kernel: Floats = np.empty((0, 0))
     known = 0  # The columns that the kernel covers.
     for step in range(len(sizes)):
         size = sizes[step]
