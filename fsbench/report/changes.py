@@ -7,9 +7,9 @@ from fsbench.report import verdict
 from fsbench.report.boards import Board, boards_of, describe
 from fsbench.report.document import Page, data_set_link, selector_link
 from fsbench.report.markup import Table, Text, bold, listed
-from fsbench.report.numbers import counted, fixed, percent, points
+from fsbench.report.numbers import counted, fixed, points
 from fsbench.report.standings import Entry, Standings, common_rows, standings_of
-from fsbench.report.tables import FAILURE_RULE, add_gaps, marked
+from fsbench.report.tables import FAILURE_RULE, add_gaps, score_text
 
 
 def changes(before: Sequence[Record], after: Sequence[Record]) -> str:
@@ -82,6 +82,6 @@ def _line(now: Standings, then: Standings | None, entry: Entry) -> list[Text]:
         str(then.place(old)) if then and old else bold("new"),
         selector_link(entry.card, strong=old is None),
         fixed(entry.rank),
-        marked(percent(entry.score), entry),
+        score_text(entry),
         points(entry.score - old.score, 2) if old and old.score != entry.score else "",
     ]

@@ -11,7 +11,7 @@ from fsbench.report.document import Page, data_set_link, selector_link
 from fsbench.report.markup import Table, Text, bold, listed, prose
 from fsbench.report.numbers import MISSING, fixed, percent, seconds, settled
 from fsbench.report.standings import Standings, margin
-from fsbench.report.tables import FAILURE_RULE, gain_text, marked, searched
+from fsbench.report.tables import FAILURE_RULE, gain_text, score_text, searched
 
 OUTCOMES = {1: "win", 0: "tie", -1: "loss"}
 
@@ -76,7 +76,7 @@ def _fair(page: Page, board: Board, card: SelectorCard, standings: Standings | N
     if standings and (entry := standings.entry(label)):
         place = "" if entry.rank is None else f"place {standings.place(entry)} of {len(standings.ranked)}, "
         rank = "" if entry.rank is None else f"mean rank {fixed(entry.rank)}, "
-        score = f"score {marked(percent(entry.score), entry)}"
+        score = f"score {score_text(entry)}"
         page.say(
             "On ",
             verdict.scope(standings),

@@ -32,7 +32,7 @@ class Margin:
 def margin(rows: Sequence[Row], label: str, rival: str) -> Margin | None:
     """Over the rows on which the rival finished, so that its failures flatter nobody. Our own are losses."""
     shared = [row for row in rows if label in row.records and rival in row.cells]
-    if not shared or label == rival:
+    if label == rival or not any(label in row.cells for row in shared):
         return None
     leads = [row.lead(label, rival) for row in shared]
     signs = [lead.sign if label in row.cells else -1 for row, lead in zip(shared, leads, strict=True)]

@@ -15,7 +15,8 @@ FAILURE_RULE = (
 )
 
 
-def marked(text: str, entry: Entry) -> str:
+def score_text(entry: Entry) -> str:
+    text = percent(entry.score) if entry.cells else entry.rows[0].status(entry.label)
     return f"{text}†" if entry.unfinished else text
 
 
@@ -32,7 +33,7 @@ def overall_table(standings: Standings) -> Table:
                 str(place or ""),
                 selector_link(entry.card, strong=place == 1),
                 fixed(entry.rank) if selects else "",
-                marked(percent(entry.score), entry),
+                score_text(entry),
                 str(entry.gain.interval) if entry.gain else "",
                 entry.gain.tally if entry.gain else "",
                 *(fixed(entry.measure(name), 2) if selects else "" for name in measures),

@@ -42,12 +42,10 @@ def headline(standings: Standings) -> list[Text]:
     points: list[Text] = [[which, score, ", with failures counted as guessing." if first.unfinished else "."]]
     if first.gain:
         points.append(_against_chance(first.gain, len(finished), len(standings.rows)))
-    if len(finished) > 1:
-        points.append(_lead(standings.rows, first, finished[1:]))
-    slowest = max(first.cells, key=lambda cell: cell.result.seconds)
-    extreme = (
-        f" on the median data set, and {seconds(slowest.result.seconds)} on {slowest.record.data.about.title}"
-    )
+    if lead := _lead(standings.rows, first, finished[1:]):
+        points.append(lead)
+    slowest = max(cell.result.seconds for cell in first.cells)
+    extreme = f" on the median data set, and {seconds(slowest)} on the slowest"
     cost = bold(f"It takes {seconds(first.seconds)} CPU seconds")
     return [*points, [cost, " to rank the features", extreme * (len(first.cells) > 1), "."]]
 
@@ -68,6 +66,8 @@ def _against_chance(gain: Margin, selectors: int, data_sets: int) -> Text:
 def _lead(rows: Sequence[Row], first: Entry, others: Sequence[Entry]) -> Text:
     """Clear only if it is so over every other selector, not just over the next in rank."""
     leads = [(lead.interval, other) for other in others if (lead := margin(rows, first.label, other.label))]
+    if not leads:
+        return ""
     doubts = [(interval, other) for interval, other in leads if interval.sign <= 0]
     interval, second = min(doubts or leads, key=lambda pair: settled(pair[0].mean))
     answer = bold("Its lead is not clear" if doubts else "Its lead is clear")

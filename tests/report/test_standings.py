@@ -51,7 +51,7 @@ def test_the_headline_answers_first(pages_of):
         "It beats a random choice: +30.0 ± 0.0 points (95% interval). "
         "It wins on 6, ties on 0 and loses on 0.",
         "Its lead is clear: +10.0 ± 0.0 points over its closest rival, poor.",
-        "It takes 0.25 CPU seconds to rank the features on the median data set, and 0.25 on set0.",
+        "It takes 0.25 CPU seconds to rank the features on the median data set, and 0.25 on the slowest.",
     ]
     assert "the selectors differ (p = 0.002)" in words(pages["README.md"])
     assert "critical difference 1.4" in pages["figures/ranks-real.svg"]
@@ -90,6 +90,13 @@ def test_failing_on_the_hard_data_set_does_not_pay(pages_of, status):
     assert [reason] in tables(pages["README.md"])
     assert [reason] in tables(pages["datasets/two.md"])
     assert "good broke on two" in pages["selectors/good.md"]
+
+
+def test_a_selector_without_any_result_gets_no_figures(pages_of):
+    broken = standings(pages_of(records({data: row | {"broken": "failed"} for data, row in SIX.items()})))[
+        "broken"
+    ]
+    assert list(broken.values()) == ["4", "broken", "4.0", "failed†", "", "", "n/a", "n/a"]
 
 
 def test_a_missing_cell_takes_its_data_set_from_everybody(pages_of):

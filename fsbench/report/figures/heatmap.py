@@ -36,7 +36,8 @@ def heat_map(columns: Sequence[str], bands: Sequence[Band], key: str, steps: Seq
     slanted = len(names) * (widest_name + 10) > 660
     width = max(30, widest_text + 4) if slanted else max(widest_name + 10, widest_text + 18)
     top = PADDING + (10 + 0.77 * widest_name if slanted else 20)
-    right = left + width * len(names) + (max(0, 0.65 * text_width(names[-1]) - width / 2) if slanted else 0)
+    reach = (width * (index + 0.5) + 0.65 * text_width(name) * slanted for index, name in enumerate(names))
+    right = left + max(width * len(names), *reach)
     headings = sum(bool(band.heading) for band in bands)
     bottom = top + TILE_HEIGHT * len(lines) + (TILE_HEIGHT + 4) * headings
     legend_left = PADDING + text_width(key) + 4
