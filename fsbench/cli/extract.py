@@ -1,4 +1,4 @@
-"""`fsbench extract`: features from point clouds."""
+"""`fsbench extract`"""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ import click
 from fsbench.cli.progress import notice, progress_bar
 
 
-@click.command()
+@click.command("extract")
 @click.argument("dataset")
 @click.option("--extractor", "-e", metavar="SPEC", help="Such as dgcnn:weights=FILE. Default: geometry.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Also write them to this .npz.")

@@ -13,7 +13,7 @@ from fsbench.storage import save_arrays
 def write_features(path: Path, data: Dataset, clouds: Clouds) -> None:
     arrays: dict[str, Any] = {"y": np.array(data.classes)[data.y], "shapes": clouds.names}
     arrays["extractor"] = data.about.extractor
-    # No plain `X` where the extractor learnt: on any other split it would hold what it knows of the test rows.
+    # No plain `X` where each fold has its own: on any other split it would leak the test rows.
     arrays |= {f"X_fold{k}": X for k, X in enumerate(data.fold_features)} or {"X": data.X}
     for k, fold in enumerate(data.folds):
         arrays |= {f"train_fold{k}": fold.train, f"test_fold{k}": fold.test}

@@ -1,0 +1,73 @@
+"""`fsbench train`"""
+
+from pathlib import Path
+
+import click
+
+from fsbench.cli.progress import notice, progress_bar
+from fsbench.errors import InputError
+
+
+@click.command("train")
+@click.argument("network")
+@click.argument("dataset")
+@click.option(
+    "--out", "-o", type=click.Path(dir_okay=False, path_type=Path), help="[default: NETWORK-DATASET.npz]"
+)
+@click.option("--epochs", type=click.IntRange(1), help="[default: the authors', 200 or 250]")
+@click.option("--points", default=1024, show_default=True, help="Points per shape. Fewer train faster.")
+@click.option("--batch", type=click.IntRange(2), default=32, show_default=True, help="Shapes per step.")
+@click.option(
+    "--rate", type=click.FloatRange(0, 100, min_open=True), help="Learning rate.  [default: the authors']"
+)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+@click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True)
+@click.option("--jobs", "-j", type=click.IntRange(1), help="Threads.  [default: one per core]")
+@click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="Load data sets from this file.")
+def command(
+    network: str,
+    dataset: str,
+    out: Path | None,
+    epochs: int | None,
+    points: int,
+    batch: int,
+    rate: float | None,
+    seed: int,
+    device: str,
+    jobs: int | None,
+    plugins: tuple[str, ...],
+) -> None:
+    """Train a point-cloud network as a feature extractor.
+
+    NETWORK is dgcnn, curvenet or 3dmedpt. DATASET is a name from `fsbench list`, or a folder or archive of
+    shapes. Each fold gets its own model, whose epoch is picked on validation rows. The same command resumes.
+    """
+    from fsbench.clouds.extractor import Extractor
+    from fsbench.clouds.network_extractor import NetworkExtractor
+    from fsbench.clouds.sources import find_clouds
+    from fsbench.clouds.training.job import train
+    from fsbench.clouds.training.weights import Settings
+    from fsbench.names import slug
+    from fsbench.registry.catalog import Registry
+
+    registry = Registry(plugins)
+    for problem in registry.problems:
+        notice(problem)
+    chosen = registry.find(Extractor, network)
+    if not isinstance(chosen, NetworkExtractor):
+        networks = ", ".join(plugin.name for plugin in registry.all(NetworkExtractor))
+        raise InputError(f"{chosen.name} needs no training. The networks are {networks}.")
+    clouds = find_clouds(dataset, registry)
+    settings = Settings(epochs or chosen.recipe.epochs, points, batch, rate or chosen.recipe.rate, seed)
+    out = out or Path(f"{chosen.name}-{slug(clouds.about.name)}.npz")
+    with progress_bar(f"Training {chosen.name}") as progress:
+        weights = train(
+            clouds, chosen, settings, out, device=device, threads=jobs, progress=progress, report=notice
+        )
+    for number, model in enumerate(weights.models, 1):
+        _, accuracy, balanced = model.scores[model.epoch - 1]
+        click.echo(
+            f"Fold {number}: kept epoch {model.epoch} of {settings.epochs}, "
+            f"with validation accuracy {accuracy:.1%}, balanced {balanced:.1%}."
+        )
+    click.echo(f"The weights are in {out}. Use them with: --extractor {chosen.name}:weights={out}")

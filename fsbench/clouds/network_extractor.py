@@ -1,0 +1,139 @@
+"""A network as an extractor: untrained, trained by `fsbench train`, or from an outside checkpoint."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from fsbench.arrays import digest
+from fsbench.clouds.code import code_digest
+from fsbench.clouds.extractor import Encode, Encoder, Extractor, Setup
+from fsbench.clouds.shapes import MAX_POINTS, Clouds
+from fsbench.clouds.training import leakage
+from fsbench.clouds.training.weights import Weights
+from fsbench.errors import InputError
+from fsbench.registry.parameters import format_spec
+from fsbench.registry.plugin import Function, declare, first_paragraph
+
+DEFAULTS = {"weights": "", "layer": "paper", "points": 0, "neighbors": 0, "unseen": False}
+LAYERS = ("paper", "pooled", "hidden")
+USUAL_POINTS = 1024
+FEWEST_POINTS = 32
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A network, and how its authors train it."""
+
+    model: str
+    """`module:class` of a `Network`."""
+    epochs: int
+    rate: float
+    stretch: tuple[float, float]
+    """The range of each axis's random scale in training."""
+    clip: float | None = None
+    """The limit on the gradient's norm."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class NetworkExtractor(Extractor):
+    recipe: Recipe
+
+
+def network(*, name: str, citation: str) -> Callable[[Function], Function]:
+    """Declare a function that returns a `Recipe`."""
+
+    def decorate(function: Function) -> Function:
+        recipe = function()
+        plugin = NetworkExtractor(
+            name=name,
+            module=function.__module__,
+            summary=first_paragraph(function),
+            citation=citation,
+            defaults=DEFAULTS,
+            prepare=partial(_prepare, name, recipe.model),
+            recipe=recipe,
+        )
+        return declare(function, plugin)
+
+    return decorate
+
+
+def torch_side() -> ModuleType:
+    """The module that builds networks. Cached features need no torch, so it is imported only here."""
+    if find_spec("torch") is None:
+        raise InputError("The networks need PyTorch. Install it with `pip install 'fsbench[torch]'`.")
+    from fsbench.clouds.networks import loading
+
+    return loading
+
+
+def check_points(points: object) -> None:
+    if not isinstance(points, int) or not FEWEST_POINTS <= points <= MAX_POINTS:
+        raise InputError(f"points must be a whole number from {FEWEST_POINTS} to {MAX_POINTS}, not {points}.")
+
+
+def _prepare(name: str, model: str, clouds: Clouds, given: Mapping[str, Any]) -> Setup:
+    values: dict[str, Any] = {**DEFAULTS, **given}
+    if values["layer"] not in LAYERS:
+        raise InputError(f"{name}'s layer must be one of {', '.join(LAYERS)}, not {values['layer']!r}.")
+    if not isinstance(values["neighbors"], int) or not 0 <= values["neighbors"] <= 128:
+        raise InputError(f"{name}'s neighbors must be a whole number up to 128, not {values['neighbors']}.")
+    path = Path(str(values["weights"])).expanduser() if values["weights"] else None
+    if path and not path.is_file():
+        raise InputError(f"The weights file {path} does not exist.")
+    trained = Weights.load(path) if path else None
+    options = {
+        "points": values["points"] or (trained.settings.points if trained else USUAL_POINTS),
+        "normals": trained.normals if trained else clouds.has_normals,
+    } | ({"neighbors": values["neighbors"]} if values["neighbors"] else {})
+    check_points(options["points"])
+    title = format_spec(
+        name, {key: value for key, value in given.items() if key not in ("weights", "unseen")}
+    )
+    vouched = ("That the weights have seen none of these shapes is the user's word.",) * values["unseen"]
+
+    def encoder(identity: str, build: Callable[[], Any]) -> Encoder:
+        def load(device: str) -> Encode:
+            encode: Encode = torch_side().encoder(build(), options["points"], values["layer"], device)
+            return encode
+
+        return Encoder(digest(code_digest("networks/*.py"), identity, options, values["layer"]), load)
+
+    def restore(state: Mapping[str, Any]) -> Any:
+        return torch_side().restored(model, state, str(path), **options)
+
+    if path is None:
+        untrained = encoder("", lambda: torch_side().fresh(model, 2, 0, **options))
+        note = f"The weights of {name} are random. `fsbench train {name} DATASET` trains them."
+        return Setup(f"{title}, untrained", [untrained], notes=(note,))
+    if trained is None:
+        state = torch_side().read_checkpoint(path)
+        built = restore(state)
+        if not values["unseen"]:
+            leakage.check_outside(clouds, built.classes, state, path.name)
+        content = hashlib.sha256(path.read_bytes()).hexdigest()
+        label = f"{title}, outside checkpoint {content[:8]}, training unverified"
+        note = (
+            "The authors' own scripts keep the epoch that scores best on the test shapes, which flatters it."
+        )
+        return Setup(label, [encoder(content, lambda: built)], notes=(note, *vouched))
+    if trained.network != name:
+        raise InputError(f"{path.name} holds weights of {trained.network}, not of {name}.")
+    if trained.normals and not clouds.has_normals:
+        raise InputError(f"{path.name} was trained with normals, which {clouds.about.name} lacks.")
+    models = leakage.models_for(clouds, trained, path.name, values["unseen"])
+    encoders = [encoder(digest(*chosen.state.values()), partial(restore, chosen.state)) for chosen in models]
+    picked = f"The epoch was picked on validation rows: {', '.join(str(chosen.epoch) for chosen in models)}."
+    label = f"{title}, {_training(trained, clouds)}"
+    return Setup(label, encoders, per_fold=len(models) > 1, notes=(picked, *vouched))
+
+
+def _training(weights: Weights, clouds: Clouds) -> str:
+    epochs, points = weights.settings.epochs, weights.settings.points
+    elsewhere = "" if weights.dataset == clouds.about.name else f" of {weights.dataset}"
+    return f"trained {epochs} epoch{'s' * (epochs != 1)} on {points} points{elsewhere}"

@@ -1,0 +1,1 @@
+"""Training the networks, and keeping track of what their weights have seen."""

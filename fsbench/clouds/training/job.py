@@ -1,0 +1,83 @@
+"""Training a network on a data set: once per fold, and never on a fold's test shapes."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from fsbench.arrays import Ints, digest
+from fsbench.clouds.code import code_digest
+from fsbench.clouds.network_extractor import NetworkExtractor, check_points, torch_side
+from fsbench.clouds.shapes import Clouds
+from fsbench.clouds.training.weights import Settings, Weights
+from fsbench.data.dataset import Fold
+from fsbench.data.splits import stratified
+from fsbench.errors import InputError
+from fsbench.storage import cache_folder
+
+ONE_VALIDATION_ROW_IN = 10
+
+
+def train(
+    clouds: Clouds,
+    network: NetworkExtractor,
+    settings: Settings,
+    out: Path,
+    *,
+    device: str = "cpu",
+    threads: int | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    report: Callable[[str], None] = lambda line: None,
+) -> Weights:
+    """Write the weights to `out`. The same call resumes after an interruption, and does nothing once done."""
+    check_points(settings.points)
+    parts = list(_parts(clouds, settings.seed))
+    rows = [part for pair in parts for part in pair]
+    job = digest(network.name, asdict(network.recipe), asdict(settings), clouds.digest, clouds.y, *rows)
+    if out.exists():
+        if (finished := Weights.load(out)) and finished.job == job:
+            return finished
+        raise InputError(f"{out} exists and is not the result of this training. Choose another --out.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    target = torch_side().checked_device(device)
+    from fsbench.clouds.training.trainer import Trainer, use_threads
+
+    use_threads(threads)
+    folder = cache_folder() / "training" / digest(job, code_digest("networks/*.py", "training/trainer.py"))
+    trainers = [Trainer(clouds, network.recipe, settings, *pair, target) for pair in parts]
+    total = sum(trainer.steps for trainer in trainers)
+    models = []
+    for k, trainer in enumerate(trainers):
+        before = sum(earlier.steps for earlier in trainers[:k])
+        fold = f"fold {k + 1}/{len(trainers)}, " * (len(trainers) > 1)
+        for step, line in trainer.run(folder / f"{k}.npz"):
+            progress(before + step, total)
+            if line:
+                report(fold + line)
+        models.append(trainer.best())
+    normals = trainers[0].uses_normals
+    weights = Weights(network.name, clouds.about.name, clouds.classes, normals, settings, job, tuple(models))
+    weights.save(out)
+    shutil.rmtree(folder, ignore_errors=True)
+    return weights
+
+
+def _parts(clouds: Clouds, seed: int) -> Iterator[tuple[Ints, Ints]]:
+    """Each fold's training and validation rows."""
+    for fold in clouds.fixed_folds:
+        rows = _unlike_test(clouds, fold.train, fold)
+        if len(rows) < 3:
+            raise InputError(f"A fold of {clouds.about.name} leaves {len(rows)} shapes, too few to train on.")
+        if clouds.validation is not None and len(held := _unlike_test(clouds, clouds.validation, fold)):
+            yield rows, held
+        else:
+            groups = None if clouds.groups is None else clouds.groups[rows]
+            inner = stratified(clouds.y[rows], groups, ONE_VALIDATION_ROW_IN, seed)[0]
+            yield rows[inner.train], rows[inner.test]
+
+
+def _unlike_test(clouds: Clouds, rows: Ints, fold: Fold) -> Ints:
+    """Without exact copies of the fold's test shapes."""
+    return rows[~np.isin(clouds.identities[rows], clouds.identities[fold.test])]

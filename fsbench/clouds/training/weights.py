@@ -1,0 +1,92 @@
+"""The file that `fsbench train` writes: a model per fold, with how it was trained and on which shapes.
+
+It is an `.npz`, so it holds no pickle and is read without torch.
+"""
+
+import json
+import zipfile
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fsbench.arrays import Ints
+from fsbench.errors import InputError
+from fsbench.storage import load_arrays, save_arrays
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    epochs: int
+    points: int
+    batch: int
+    rate: float
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    state: Mapping[str, NDArray[Any]]
+    seen: Ints
+    """The identities of its training and validation shapes."""
+    scores: NDArray[Any]
+    """A row per epoch: training loss, then accuracy and balanced accuracy on the validation rows."""
+
+    @property
+    def epoch(self) -> int:
+        """The one whose weights these are, from 1: the last of those with the best balanced accuracy."""
+        return len(self.scores) - int(np.argmax(self.scores[::-1, 2]))
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    network: str
+    dataset: str
+    classes: tuple[str, ...]
+    normals: bool
+    settings: Settings
+    job: str
+    """A digest of the network, the data and the settings."""
+    models: tuple[Model, ...]
+
+    def save(self, path: Path) -> None:
+        about = {key: value for key, value in vars(self).items() if key != "models"}
+        about |= {"settings": asdict(self.settings), "models": len(self.models), "format": FORMAT}
+        arrays: dict[str, Any] = {"fsbench": json.dumps(about)}
+        for k, model in enumerate(self.models):
+            arrays |= {f"{k}/seen": model.seen, f"{k}/scores": model.scores}
+            arrays |= prefixed(f"{k}/state/", model.state)
+        save_arrays(path, arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> Self | None:
+        """None for a file that `fsbench train` did not write."""
+        try:
+            with zipfile.ZipFile(path) as archive:
+                if "fsbench.npy" not in archive.namelist():
+                    return None
+        except zipfile.BadZipFile:
+            return None
+        if (arrays := load_arrays(path)) is None:
+            raise InputError(f"{path} is damaged. Copy it again, or train again.")
+        about = json.loads(str(arrays["fsbench"]))
+        if about.pop("format") > FORMAT:
+            raise InputError(f"{path} comes from a newer fsbench. Upgrade to read it.")
+        about["models"] = tuple(
+            Model(unprefixed(f"{k}/state/", arrays), arrays[f"{k}/seen"], arrays[f"{k}/scores"])
+            for k in range(about["models"])
+        )
+        return cls(**about | {"settings": Settings(**about["settings"]), "classes": tuple(about["classes"])})
+
+
+def prefixed(prefix: str, arrays: Mapping[str, Any]) -> dict[str, Any]:
+    return {prefix + key: value for key, value in arrays.items()}
+
+
+def unprefixed(prefix: str, arrays: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.removeprefix(prefix): value for key, value in arrays.items() if key.startswith(prefix)}
