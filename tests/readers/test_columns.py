@@ -35,6 +35,7 @@ def cycle(*values):
         ("PatientID", [row * 7919 % 10_007 for row in range(ROWS)], "identifiers"),
         ("subject", cycle(3, 5, 8, 13), "give --group"),
         ("tube_id", ["12b", *range(ROWS - 1)], "identifiers"),
+        ("zip", cycle("01234", "99999"), "identifiers"),
         ("name", [f"S{row}" for row in range(ROWS)], "identifiers"),
         ("seen", cycle("2024-01-31", "2024-02-01"), "dates"),
         ("seen", cycle("31.01.2024", "01.02.2024"), "dates"),

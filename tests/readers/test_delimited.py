@@ -48,6 +48,7 @@ WAYS = {
     "space before quotes": lambda n: text(cells(n), quoting=1).replace(",", ", "),
     "target in capitals": lambda n: text(cells(n)).replace("label", " LABEL "),
     "title": lambda n: "Study 7, wave 2\n\n" + text(cells(n)),
+    "title with many commas": lambda n: "Study 7" + ", and more" * 12 + "\n" + text(cells(n)),
     "padded title": lambda n: "Study 7,,,,\n,,,,\n" + text(cells(n)),
     "export details": lambda n: "Exported,2024-01-02\nTarget,label\nRows,24\n" + text(cells(n)),
     "separator line": lambda n: "sep=;\n" + text(cells(n), ";"),

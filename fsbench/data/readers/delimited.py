@@ -10,7 +10,7 @@ import numpy as np
 
 from fsbench.data import validation
 from fsbench.data.readers import numerals
-from fsbench.data.readers.identifiers import has_identifier_name
+from fsbench.data.readers.identifiers import has_identifier_name, is_padded_code
 from fsbench.data.readers.layout import Layout, find_layout
 from fsbench.data.readers.options import TableOptions
 from fsbench.data.readers.plaintext import TextFile
@@ -103,7 +103,7 @@ def _fitted(layout: Layout, body: list[list[str]]) -> Layout:
     if width == len(names) + 1 and any(row[-1].strip() for row in body if len(row) == width):
         # R writes no name above the row names. Unquoted decimal commas also lengthen rows, hence the test.
         firsts = [row[0] for row in body]
-        is_counted = firsts[:3] == ["1", "2", "3"] or not numerals.is_number(firsts[0])
+        is_counted = firsts[:3] in (list("012"), list("123")) or not numerals.is_number(firsts[0])
         names = ["", *names] if is_counted and len(set(firsts)) == len(firsts) else names
     elif width > len(names) and not any(cell.strip() for row in body for cell in row[len(names) :]):
         names = names + [""] * (width - len(names))
@@ -122,7 +122,7 @@ def _plain_columns(names: list[str], body: list[list[str]], mark: str, options: 
     numeric = [not has_identifier_name(name) for name in names]
     for row in body:
         for column, cell in enumerate(row if len(row) == len(names) else ()):
-            if not (is_plain(cell.strip()) or cell in gaps):
+            if not (is_plain(cell.strip()) or cell in gaps) or is_padded_code(cell):
                 numeric[column] = False
     for role in options.roles:
         for column in find_columns(names, role):

@@ -106,6 +106,8 @@ class Features:
             table.numbers[:, column] = parsed.values
             if parsed.unit:
                 self.verdicts[column] = "identifier" if is_code else "unit"
+            elif not is_kept and any(map(identifiers.is_padded_code, probe.tolist())):
+                self._identifier(column)
         elif is_code:
             self._identifier(column)
         elif parsed and _has_mistakes(parsed, cells) and not (is_kept or column in table.categorical):

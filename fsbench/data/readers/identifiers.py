@@ -16,7 +16,7 @@ _CODE = re.compile(
     r"|(?i:^(?:subject|patient|participant|mrn)$)"
 )
 _COUNTER = re.compile(
-    r"(?i:index|idx|level_0|row|sample|record|case|no\.?|nr\.?|#|s/?n|serial|unnamed: ?\d+.*)"
+    r"(?i:index|idx|level_0|row|sample|record|case|no\.?|nr\.?|#|s/?n|serial|key|unnamed: ?\d+.*)"
 )
 _DATE = re.compile(r"(?i:(?:^|[\W_])(?:date|datum|datetime|timestamp|dob|birthdate)(?:$|[\W_]))|[a-z]Date$")
 _OCCASION = re.compile(r"(?i:date|day|time|visit|when|birth|admi|created|updated|start|end$|[\W_](?:at|on)$)")
@@ -27,6 +27,11 @@ _SERIAL_DAYS = 36526, 51136  # A spreadsheet's numbers for the years 2000 to 203
 
 def has_identifier_name(name: str) -> bool:
     return bool(_CODE.search(name))
+
+
+def is_padded_code(cell: str) -> bool:
+    """Such as the postal code 01234."""
+    return len(cell) > 3 and cell[0] == "0" and cell.isdigit() and cell.strip("0") != ""
 
 
 def hints_at_time(name: str) -> bool:

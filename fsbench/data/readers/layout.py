@@ -24,7 +24,9 @@ class Layout:
 def find_layout(head: Sequence[Row], wanted: Sequence[str], *, has_header: bool = False) -> Layout | None:
     """Where the header is among a file's first rows, given column names that it should hold."""
     filled = [0 if row and row[0].startswith("!") else sum(map(bool, map(str.strip, row))) for row in head]
-    most = max(filled, default=0)
+    counts = list(filter(None, filled))
+    # From the lower rows, as a title may hold more commas than the table does.
+    most = max(counts[len(counts) // 2 :], default=0)
     full = [index for index, count in enumerate(filled) if 2 * count > most]
     if not full:
         return None

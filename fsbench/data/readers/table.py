@@ -121,8 +121,9 @@ def find_columns(names: Sequence[str], wanted: str) -> list[int]:
     key = loose(wanted)
     if key and (close := [place for place, name in enumerate(names) if loose(name) == key]):
         return close
+    ends = {"first": 1, "last": len(names), "-1": len(names)}
     position = re.fullmatch(r"(?:column\s*)?([0-9]{1,9})", wanted.strip().casefold())
-    number = int(position[1]) if position else {"first": 1, "last": len(names)}.get(key, 0)
+    number = int(position[1]) if position else ends.get(wanted.strip().casefold(), 0)
     return [number - 1] if 1 <= number <= len(names) else []
 
 
