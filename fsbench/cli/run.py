@@ -63,7 +63,7 @@ def command(everything: bool, strict: bool, **options: Any) -> None:
         notice("Stopped. Finished cells are kept, and the same command resumes.")
         raise SystemExit(130) from None
     if finished.records:
-        click.echo(f"\n{summary(finished.records)}\n")
+        click.echo(f"\n{summary(finished.records + finished.beside)}\n")
     reused = len(finished.records) - finished.computed
     click.echo(f"Cells: {finished.computed} computed, {reused} reused, {len(finished.failed)} failed.")
     click.echo(f"Leaderboard: {finished.page}")

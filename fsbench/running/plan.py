@@ -23,6 +23,8 @@ from fsbench.selection.host import resolve
 class Plan:
     done: list[Record] = field(default_factory=list)
     waiting: list[tuple[Cell, Dataset]] = field(default_factory=list)
+    beside: list[Record] = field(default_factory=list)
+    """Published records of other selectors, in the same settings."""
 
 
 class Planner:
@@ -109,8 +111,10 @@ class Planner:
             )
         entered = {entrant.label for _, _, entrant in self.entrants}
         for record in others:
-            if record.selector.label not in entered and not self.store.path(record).exists():
-                self.store.save(record)
+            if record.selector.label not in entered:
+                self.plan.beside.append(record)
+                if not self.store.path(record).exists():
+                    self.store.save(record)
 
 
 def _entrants(request: Request, registry: Registry) -> list[tuple[Selector, dict[str, Any], SelectorCard]]:

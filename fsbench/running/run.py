@@ -30,6 +30,7 @@ FAILURES = ("failed", "timeout", "out-of-memory")
 @dataclass(frozen=True)
 class Finished:
     records: list[Record]
+    beside: list[Record]
     computed: int
     absences: list[Absence]
     problems: list[str]
@@ -58,7 +59,7 @@ def run(selectors: Any = (), datasets: Any = (), *, strict: bool = False, **opti
     finished = execute(request, Listener(lambda message: print(message, file=sys.stderr)))
     if strict and not finished.is_whole:
         raise Unavailable(f"Some data sets, plugins or cells are missing. {finished.page} says which.")
-    return pd.DataFrame(tidy_rows(finished.records), columns=list(COLUMNS))
+    return pd.DataFrame(tidy_rows(finished.records + finished.beside), columns=list(COLUMNS))
 
 
 def request_from(options: dict[str, Any]) -> Request:
@@ -100,7 +101,7 @@ def execute(request: Request, listener: Listener) -> Finished:
         computed = _compute(plan, request, limits, store, listener) if plan.waiting else []
         page = write_pages(store.folder)
     records = sorted(plan.done + computed, key=lambda r: (r.data.about.title, r.selector.label))
-    return Finished(records, len(computed), inputs.absences, registry.problems, page)
+    return Finished(records, plan.beside, len(computed), inputs.absences, registry.problems, page)
 
 
 def _compute(plan: Plan, request: Request, limits: Limits, store: Store, listener: Listener) -> list[Record]:
