@@ -114,6 +114,12 @@ def test_a_remark_neither_slows_a_large_file_nor_shifts_its_row_numbers(read, mo
         read(text(table))
 
 
+def test_line_breaks_in_cells_across_the_blocks_of_a_large_file(read, monkeypatch):
+    monkeypatch.delattr(delimited, "_read_any")
+    remarks = ["remark"] + ["seen,\nand\n" * 2000] * 120
+    assert_clean(read(text([[*row, remark] for row, remark in zip(cells(120), remarks, strict=True)])), 120)
+
+
 def test_a_clean_file_has_no_notes_and_no_folder_in_its_name(read):
     data = read(text(cells()))
     assert (data.notes, data.about.name) == ((), "table.csv")

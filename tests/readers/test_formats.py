@@ -191,7 +191,7 @@ def test_sparse_matlab_matrices(tmp_path, save):
 
 
 def test_a_matlab_struct(tmp_path):
-    io.savemat(tmp_path / "t.mat", {"study": {"X": X, "y": CODES}})
+    io.savemat(tmp_path / "t.mat", {"study": {"X": X, "y": CODES}, "settings": {}})
     np.testing.assert_array_equal(fsbench.read_table(tmp_path / "t.mat").X, X)
 
 

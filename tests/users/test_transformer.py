@@ -31,8 +31,8 @@ def pick(X, y, *, column=0):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "estimator",
-    [FeatureSelector("fisher"), FeatureSelector("fsso", k=1, alpha=0.6), FeatureSelector(pick, k=2)],
-    ids=["fisher", "with a parameter", "unsupervised"],
+    [FeatureSelector(), FeatureSelector("fsso", k=1, alpha=0.6), FeatureSelector(pick, k=2)],
+    ids=["default", "with a parameter", "unsupervised"],
 )
 def test_scikit_learns_estimator_checks(estimator):
     results = check_estimator(estimator, on_fail=None)

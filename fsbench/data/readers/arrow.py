@@ -41,17 +41,18 @@ def read_regular_csv(
 
 
 def _parse(
-    source: Any, numeric: list[bool], separator: str, mark: str, on_odd_row: Any = None, **options: Any
+    source: Any, numeric: list[bool], separator: str, mark: str, careful: Any = None, **options: Any
 ) -> Any:
+    """`careful` handles rows of another length. With it, cells may hold line breaks, which costs time."""
     kinds = {str(place): pa.float64() if flag else pa.string() for place, flag in enumerate(numeric)}
     return arrow_csv.read_csv(
         source,
         arrow_csv.ReadOptions(column_names=list(kinds), block_size=1 << 20, **options),
         arrow_csv.ParseOptions(
             delimiter=separator,
-            newlines_in_values=True,
+            newlines_in_values=bool(careful),
             ignore_empty_lines=False,
-            invalid_row_handler=on_odd_row,
+            invalid_row_handler=careful,
         ),
         arrow_csv.ConvertOptions(column_types=kinds, null_values=GAPS, decimal_point=mark),
     )
@@ -76,10 +77,10 @@ def _read_tall(
     try:
         columns = parse()
     except pa.ArrowInvalid as error:
-        if "columns, got 1:" not in str(error):
+        if "conversion error" in str(error):
             raise
         # Only a single thread knows which row it is in.
-        columns = parse(on_odd_row=skip_remark, use_threads=False)
+        columns = parse(careful=skip_remark, use_threads=False)
     table = _table(columns, names, numeric)
     table.rows = np.delete(np.arange(1, len(table.rows) + len(remarks) + 1), [row - 1 for row in remarks])
     if remarks:

@@ -30,7 +30,13 @@ def load(path: Path, options: TableOptions, *, has_header: bool = False) -> Tabl
     if suffix == ".mat" or start.startswith(b"MATLAB "):
         from fsbench.data.readers.matlab import load_matlab
 
-        return variables.as_table(load_matlab(path), options)
+        arrays = load_matlab(path)
+        if len(arrays) < (1 if options.target or options.labels else 2):
+            raise InputError(
+                f"{path.name} holds no matrix with labels. Only MATLAB can open its tables, strings and "
+                "categorical arrays: convert them with table2array or cellstr, or save them with writetable."
+            )
+        return variables.as_table(arrays, options)
     if suffix in (".npz", ".npy"):
         return variables.as_table(variables.load_numpy(path), options)
     if suffix in (".parquet", ".pq") or start.startswith(b"PAR1\x15"):

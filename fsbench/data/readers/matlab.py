@@ -10,7 +10,6 @@ from fsbench.data.dataset import About, Dataset
 from fsbench.data.readers.options import TableOptions
 from fsbench.data.readers.table import reading
 from fsbench.data.readers.variables import Variables, check_shape, features_and_labels, vector
-from fsbench.errors import InputError
 
 
 def read_matlab(path: Path) -> Dataset:
@@ -42,36 +41,29 @@ def load_matlab(path: Path) -> Variables:
             check_shape(shape)
         variables: dict[str, Any] = {}
         for name, value in matlab.loadmat(file).items():
-            if isinstance(value, matlab.MatlabOpaque):
-                raise _object_error("A variable")
             if not name.startswith("__"):
                 variables.update(_from_scipy(name, value))
         return variables
 
 
-def _object_error(name: str) -> InputError:
-    return InputError(
-        f"{name} is a MATLAB table, string or categorical array, which only MATLAB can open. "
-        "Convert it with table2array or cellstr, or save it with writetable."
-    )
-
-
 def _from_scipy(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if type(value).__name__.startswith("Matlab") or not hasattr(value, "dtype"):
+        return  # Objects and function handles.
     if value.dtype.names:
         for field in value.dtype.names if value.size == 1 else ():
             yield from _from_scipy(f"{name}.{field}", value.flat[0][field])
     elif value.dtype.kind != "O":
         yield name, value
-    elif all(cell.size <= 1 for cell in value.flat):
+    elif all(
+        type(cell) is np.ndarray and cell.size <= 1 and cell.dtype.kind in "biufU" for cell in value.flat
+    ):
         yield name, np.array([cell.item() if cell.size else "" for cell in value.flat]).reshape(value.shape)
 
 
 def _from_hdf5(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:
     for name, node in group.items():
-        if name.startswith("#"):
+        if name.startswith("#") or "MATLAB_object_decode" in node.attrs:
             continue
-        if "MATLAB_object_decode" in node.attrs:
-            raise _object_error(name)
         if "MATLAB_sparse" in node.attrs:
             from scipy import sparse
 
