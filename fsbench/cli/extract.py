@@ -1,6 +1,5 @@
 """`fsbench extract`"""
 
-import os
 from pathlib import Path
 
 import click
@@ -12,6 +11,7 @@ from fsbench.cli.progress import notice, progress_bar
 @click.argument("dataset")
 @click.option("--extractor", "-e", metavar="SPEC", help="Such as dgcnn:weights=FILE. Default: geometry.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Also write them to this .npz.")
+@click.option("--force", is_flag=True, help="Let --out replace a file.")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where a network runs.")
 @click.option("--jobs", "-j", type=click.IntRange(1), help="Shapes at a time. Default: one per core.")
 @click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="A file with your own extractor.")
@@ -19,6 +19,7 @@ def command(
     dataset: str,
     extractor: str | None,
     out: Path | None,
+    force: bool,
     device: str,
     jobs: int | None,
     plugins: tuple[str, ...],
@@ -31,17 +32,18 @@ def command(
     from fsbench.clouds.features import extract
     from fsbench.clouds.sources import find_clouds
     from fsbench.registry.catalog import Registry
+    from fsbench.running.machine import cores
 
     if out and out.suffix != ".npz":
         raise click.BadParameter("The name must end in .npz.", param_hint="--out")
+    if out and out.exists() and not force:
+        raise click.BadParameter(f"{out} exists. Add --force to replace it.", param_hint="--out")
     registry = Registry(plugins)
     for problem in registry.problems:
         notice(problem)
     clouds = find_clouds(dataset, registry)
     with progress_bar(f"Extracting {clouds.about.name}") as progress:
-        data = extract(
-            clouds, extractor, registry, device=device, jobs=jobs or os.cpu_count() or 1, progress=progress
-        )
+        data = extract(clouds, extractor, registry, device=device, jobs=jobs or cores(), progress=progress)
     for note in data.notes:
         notice(note)
     if out:

@@ -111,6 +111,8 @@ def _prepare(name: str, model: str, clouds: Clouds, given: Mapping[str, Any]) ->
         untrained = encoder("", lambda: torch_side().fresh(model, 2, 0, **options))
         note = f"The weights of {name} are random. `fsbench train {name} DATASET` trains them."
         return Setup(f"{title}, untrained", [untrained], notes=(note,))
+    # Weights may know an official split's training rows, which ties their features to that split.
+    has_one_split = len(clouds.folds) == 1
     if trained is None:
         state = torch_side().read_checkpoint(path)
         built = restore(state)
@@ -121,7 +123,7 @@ def _prepare(name: str, model: str, clouds: Clouds, given: Mapping[str, Any]) ->
         note = (
             "The authors' own scripts keep the epoch that scores best on the test shapes, which flatters it."
         )
-        return Setup(label, [encoder(content, lambda: built)], notes=(note, *vouched))
+        return Setup(label, [encoder(content, lambda: built)], has_one_split, notes=(note, *vouched))
     if trained.network != name:
         raise InputError(f"{path.name} holds weights of {trained.network}, not of {name}.")
     if trained.normals and not clouds.has_normals:
@@ -130,7 +132,7 @@ def _prepare(name: str, model: str, clouds: Clouds, given: Mapping[str, Any]) ->
     encoders = [encoder(digest(*chosen.state.values()), partial(restore, chosen.state)) for chosen in models]
     picked = f"The epoch was picked on validation rows: {', '.join(str(chosen.epoch) for chosen in models)}."
     label = f"{title}, {_training(trained, clouds)}"
-    return Setup(label, encoders, per_fold=len(models) > 1, notes=(picked, *vouched))
+    return Setup(label, encoders, has_one_split or len(models) > 1, notes=(picked, *vouched))
 
 
 def _training(weights: Weights, clouds: Clouds) -> str:

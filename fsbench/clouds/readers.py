@@ -27,7 +27,13 @@ def read_clouds(path: Path) -> Clouds:
     """A user's own folder, zip or tar archive of shapes, in any of the layouts."""
     path = Path(path).resolve()
     name = path.name if path.is_dir() else re.sub(r"\.(zip|tgz|tar(\.\w+)?)$", "", path.name, flags=re.I)
-    return replace(_read(path, "", True), about=About(name=name))
+    clouds = replace(_read(path, "", True), about=About(name=name))
+    distinct, groups = encode_labels(clouds.identities, len(clouds.y))
+    if repeats := len(groups) - len(distinct):
+        remedy = "The given split is kept." if clouds.folds else "Copies stay in one fold."
+        note = f"{repeats:,} of the shapes are exact copies of others. {remedy}"
+        return replace(clouds, groups=None if clouds.folds else groups, notes=(*clouds.notes, note))
+    return clouds
 
 
 def read_copy(

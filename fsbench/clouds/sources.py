@@ -10,12 +10,12 @@ from fsbench.names import canonical
 from fsbench.registry.catalog import Registry
 
 
-def find_clouds(wanted: str, registry: Registry, *, offline: bool = False) -> Clouds:
+def find_clouds(wanted: str, registry: Registry) -> Clouds:
     """A known data set by name, or else a folder or an archive."""
     is_known = any(canonical(source.name) == canonical(wanted) for source in registry.all(DataSource))
     if not is_known and (Path(wanted).exists() or Path(wanted).name != wanted):
         return read_clouds(Path(wanted))
-    data = registry.find(DataSource, wanted).load(Access(offline=offline))
+    data = registry.find(DataSource, wanted).load(Access())
     if not isinstance(data, Clouds):
         raise InputError(f"{data.about.name} is a table of features already, not a set of point clouds.")
     return data

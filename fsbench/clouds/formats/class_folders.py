@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from fsbench.clouds.formats.files import SUFFIXES, read_shape
 from fsbench.clouds.formats.listing import PARTS, Listing, check_count, split_of
-from fsbench.clouds.formats.tree import Tree
+from fsbench.clouds.formats.tree import Tree, natural_order
 from fsbench.errors import InputError
 
 NOT_SHAPES = re.compile(r"(readme|licen[cs]e|notes)\.txt", re.IGNORECASE)
@@ -26,7 +26,7 @@ def read(tree: Tree) -> Listing:
     beside = [
         name for name in known if len(name.parts) <= depth + 1 and name.suffix.lower() in (".txt", ".csv")
     ]
-    files = [name for name in known if name not in beside] or known
+    files = sorted(set(known) - set(beside), key=natural_order) or known
     check_count(len(files), tree.title)
     depth = _wrappers(files)
     names = ["/".join(file.parts[depth:]) for file in files]

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fsbench.errors import InputError
 
@@ -86,6 +86,7 @@ def open_tree(path: Path) -> Iterator[Tree]:
                     for entry in tarred
                     if not entry.isdir()
                 }
+                _check_ending(tarred)
                 yield Tree(path.name, members)
     except ARCHIVE_FAULTS as error:
         cause = str(error).partition("\n")[0].rstrip(":.")
@@ -110,6 +111,15 @@ def natural_order(name: PurePosixPath) -> list[tuple[str, int, str]]:
 
 def _hidden(part: str) -> bool:
     return part.startswith(".") or part == "__MACOSX"
+
+
+def _check_ending(archive: tarfile.TarFile) -> None:
+    """tarfile takes a cut between two files for the end, and stops before a compressed stream's checksum."""
+    stream: Any = archive.fileobj
+    if stream.tell() < archive.offset + tarfile.BLOCKSIZE:
+        raise EOFError("it has no end marker")
+    while stream.read(1 << 20):
+        pass
 
 
 def _untar(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> bytes:

@@ -1,0 +1,43 @@
+"""Each network's exact shortcuts beside its plain form, and the default extractor, on one cloud."""
+
+import copy
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from benchmarks.harness import Row, timed
+from fsbench.clouds.extractor import Extractor
+from fsbench.clouds.network_extractor import NetworkExtractor
+from fsbench.clouds.networks import loading
+from fsbench.clouds.shapes import Clouds
+from fsbench.registry.catalog import installed
+
+CASES = (
+    ("dgcnn", {"width": 1024}, 3),
+    ("dgcnn", {"width": 512}, 3),
+    ("curvenet", {}, None),
+    ("3dmedpt", {}, None),
+)
+
+
+def measure() -> Iterator[Row]:
+    directions = np.random.default_rng(0).normal(size=(1024, 3))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    ellipsoid = np.hstack([directions * [1, 0.7, 0.4], directions])
+    for upright in True, False:
+        clouds = Clouds.of([ellipsoid] * 3, [0, 1, 1], upright=upright)
+        encode = installed().find(Extractor, "geometry").set_up(clouds, {}).encoders[0].load("cpu")
+        seconds, _ = timed(partial(encode, clouds.points[0]))
+        yield Row(f"`geometry`, {'upright' if upright else 'any pose'}", "1024 points", seconds)
+    for name, options, target in CASES:
+        network = loading.fresh(installed().find(NetworkExtractor, name).recipe.model, 40, 0, **options)
+        results = []
+        for form in network, copy.deepcopy(network).without_shortcuts():
+            work = partial(loading.encoder(form, 1024, "pooled", "cpu"), clouds.points[0])
+            work()
+            results.append(timed(work))
+        (seconds, features), (plain_seconds, plain) = results
+        agreement = f"within {np.abs(features - plain).max() / np.abs(plain).max():.0e} in float32"
+        what = f"`{name}` inference" + "".join(f", {key} {value}" for key, value in options.items())
+        yield Row(what, "1024 points", seconds, "its plain form", plain_seconds, target, agreement)
