@@ -52,7 +52,8 @@ def command(everything: bool, strict: bool, **options: Any) -> None:
     """
     if not (everything or any(options[name] for name in ("selectors", "datasets", "suites", "plugins"))):
         raise click.UsageError("Say what to run: --all, or selectors with -s and data sets with -d.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in signal.SIGINT, signal.SIGTERM:
+        signal.signal(stop, signal.default_int_handler)
     try:
         from fsbench.report.terminal import summary
         from fsbench.running.request import Listener

@@ -50,6 +50,7 @@ def compute(
     ]
     setup = Setup(uuid.uuid4().hex, limits, shipped)
     try:
+        distributed.comm.get_address_host_port(address)  # A client hangs on closing after a malformed one.
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
