@@ -68,6 +68,11 @@ class Row:
         return self.lead(label, self.chance.label)
 
 
+def _precedence(row: Row) -> tuple[bool, int, int]:
+    """A title grows with each qualification of its extractor, so the shortest is the plainest view."""
+    return bool(row.data.about.variant_of), -len(row.records), len(row.title)
+
+
 @dataclass(frozen=True, eq=False)
 class Board:
     """Data sets that may be averaged: all real or all synthetic, and run in the same way."""
@@ -85,7 +90,7 @@ class Board:
     def counted(self) -> list[Row]:
         """One row for each underlying data set, since two views of one are not two pieces of evidence."""
         first: dict[str, Row] = {}
-        for row in sorted(self.rows, key=lambda row: (bool(row.data.about.variant_of), -len(row.records))):
+        for row in sorted(self.rows, key=_precedence):
             first.setdefault(row.origin, row)
         return [row for row in self.rows if first[row.origin] is row]
 

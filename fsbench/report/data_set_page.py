@@ -141,7 +141,7 @@ def _subsets(page: Page, row: Row) -> None:
     focus = next((cell.result.focus_size for cell in row.contestants if cell.result.focus_size), None)
     page.say(
         "Figures are means over the sizes",
-        f", but k-means is run on {focus} features only." if focus and "kmeans_nmi" in shown else ".",
+        f", but k-means is run at the size {focus} alone." if focus and "kmeans_nmi" in shown else ".",
         " Stability needs several splits." * (len(cells[0].result.repeats) == 1),
     )
 

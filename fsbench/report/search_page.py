@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from fsbench.report import verdict
 from fsbench.report.boards import Board, Row, describe
 from fsbench.report.document import Page, data_set_link, selector_link
@@ -90,7 +88,5 @@ def share_curves(row: Row, focus: str = "") -> str:
         marks = {share: f"{share:.2g}" for share in shares}
     else:
         marks = {share: str(share) for share in range(10, 100, 10) if shares[0] <= share <= shares[-1]}
-    # The contest is at the top; the first few sizes of the weakest would squeeze it into a sliver.
-    floor = min(float(np.median(curve.values, axis=1).min()) for curve in curves) - 0.02
     titles = ("Share of the features (%)", "Best test accuracy (%)")
-    return curve_chart(curves, row.setting.classifiers, shares, marks, titles, floor)
+    return curve_chart(curves, row.setting.classifiers, shares, marks, titles, zoom=True)

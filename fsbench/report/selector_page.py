@@ -88,17 +88,21 @@ def _fair(page: Page, board: Board, card: SelectorCard, standings: Standings | N
     rows.sort(key=lambda row: -settled(gain.mean) if (gain := row.gain(label)) else 1)
     header = ["Data set", "Score", "Gain over random", "", "Best other selector", "Margin over it", "Seconds"]
     page.table(Table(header, [_line(board, row, card) for row in rows], left=(0, 3, 4)))
-    page.say(f"Points of balanced accuracy, with 95% intervals. Run with {describe(board.rows)}.")
+    page.say(
+        f"Points of balanced accuracy, with 95% intervals. Run with {describe(rows)}.",
+        " A star marks the data sets on which it was developed." * bool(verdict.shaped(card, rows)[0]),
+    )
     if not card.reference:
         _margins(page, board, card, standings)
 
 
 def _line(board: Board, row: Row, card: SelectorCard) -> list[Text]:
     label = card.label
-    remarks = ["developed here"] * bool(verdict.shaped(card, [row])[0]) + ["not counted"] * (
-        row not in board.counted
-    )
-    name: Text = [data_set_link(row.title), f" ({', '.join(remarks)})" if remarks else ""]
+    name: list[Text] = [data_set_link(row.title)]
+    if verdict.shaped(card, [row])[0]:
+        name.append("*")
+    if row not in board.counted:
+        name.append(" (not counted)")
     if label not in row.cells:
         return [name, row.status(label), "", "loss", "", "", ""]
     cell, gain = row.cells[label], row.gain(label)
@@ -157,5 +161,7 @@ def _searched(page: Page, board: Board, card: SelectorCard) -> None:
                 line.append(searched(row, card.label, index))
                 line.append(searched(row, row.chance.label, index) if row.chance else MISSING)
             lines.append(line)
-    page.table(Table(["Data set", *(title for name in classifiers for title in (name, "Random"))], lines))
+    page.table(
+        Table(["Data set", *(title for name in classifiers for title in (name, f"Random, {name}"))], lines)
+    )
     page.say(f"Accuracy in percent, with the share of the features. Run with {describe(board.rows)}.")

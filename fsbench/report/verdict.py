@@ -38,8 +38,13 @@ def headline(standings: Standings) -> list[Text]:
     else:
         beside = [", level with ", listed(equals)] if equals else ""
         which = [name, f" is first of {len(standings.contestants)} selectors on ", scope(standings), beside]
-    score = f". Its balanced accuracy is {percent(first.score)}%"
-    points: list[Text] = [[which, score, ", with failures counted as guessing." if first.unfinished else "."]]
+    score = f". Its subsets average {percent(first.score)}% balanced accuracy"
+    if first.unfinished:
+        score += " with failures counted as guessing"
+    for entry in standings.entries:
+        if entry.card.reference == "whole" and not entry.unfinished:
+            score += f"; all features give {percent(entry.score)}%"
+    points: list[Text] = [[which, score, "."]]
     if first.gain:
         points.append(_against_chance(first.gain, len(finished), len(standings.rows)))
     if lead := _lead(standings.rows, first, finished[1:]):

@@ -47,7 +47,7 @@ def test_the_overall_table(pages_of):
 def test_the_headline_answers_first(pages_of):
     pages = pages_of(records(SIX))
     assert words(pages["README.md"]).splitlines()[1:5] == [
-        "good is first of 2 selectors on 6 real data sets. Its balanced accuracy is 90.0%.",
+        "good is first of 2 selectors on 6 real data sets. Its subsets average 90.0% balanced accuracy.",
         "It beats a random choice: +30.0 ± 0.0 points (95% interval). "
         "It wins on 6, ties on 0 and loses on 0.",
         "Its lead is clear: +10.0 ± 0.0 points over its closest rival, poor.",

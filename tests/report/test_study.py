@@ -54,8 +54,9 @@ def test_a_lead_over_some_of_the_rivals_confirms_nothing(pages_of):
     [
         ("local-shape", 0.94, "not testable here"),
         ("curvenet, untrained", 0.94, "not testable here"),
-        ("curvenet", 0.94, "held (1 of 1)"),
-        ("curvenet", 0.92, "not held (0 of 1)"),
+        ("curvenet, trained 3 epochs on 256 points", 0.8, "not testable here"),
+        ("curvenet, trained 200 epochs on 1024 points", 0.94, "held (1 of 1)"),
+        ("curvenet, outside checkpoint 0a1b2c3d, training unverified", 0.92, "not held (0 of 1)"),
     ],
 )
 def test_the_papers_figures_need_the_papers_features(pages_of, extractor, skill, verdict):

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from fsbench.arrays import Floats
 from fsbench.report.figures.svg import FAINT, GRID, INK, MUTED, Canvas, shortened, text_width
 from fsbench.report.numbers import settled
 
-PANEL_WIDTH, PANEL_HEIGHT, LEFT, TOP, GAP, BELOW, PER_LINE = 320, 280, 58, 34, 24, 56, 2
+PANEL_WIDTH, PANEL_HEIGHT, LEFT, TOP, GAP, BELOW, PER_LINE = 312, 280, 58, 34, 44, 56, 2
 DASHES = {"chance": "6 4", "whole": "1.5 3.5"}
 
 
@@ -37,7 +39,7 @@ class Curve:
 
 def _ticks(low: float, high: float) -> list[float]:
     """Round percentages that enclose the range."""
-    step = next(step for step in (0.5, 1, 2, 5, 10, 20) if settled(high - low) <= 7 * step)
+    step = next(step for step in (0.5, 1, 2, 5, 10, 20) if settled(high - low) <= 8 * step)
     first, last = math.floor(settled(low / step)), math.ceil(settled(high / step))
     if first == last:
         first, last = (first - 1, last) if first else (0, 1)
@@ -50,17 +52,15 @@ def curve_chart(
     positions: Sequence[float],
     marks: Mapping[float, str],
     titles: tuple[str, str],
-    floor: float = 0,
+    zoom: bool = False,
 ) -> str:
-    """`positions` place the sizes, `marks` label some of them, and the axis stops near the share `floor`."""
-    lowest = max(floor, min(curve.values.min() for curve in curves))
-    ticks = _ticks(100 * lowest, 100 * max(curve.values.max() for curve in curves))
+    """`positions` place the sizes, `marks` label some of them, and `zoom` gives each panel its own range."""
     legend = [(shortened(curve.label, 28), curve) for curve in curves if not curve.faint]
     if faint := [curve for curve in curves if curve.faint]:
         legend.append(
             (shortened(faint[0].label, 28) if len(faint) == 1 else f"{len(faint)} others", faint[0])
         )
-    legend_left = LEFT + min(len(panels), PER_LINE) * (PANEL_WIDTH + GAP) - 6
+    legend_left = LEFT + min(len(panels), PER_LINE) * (PANEL_WIDTH + GAP) - GAP + 18
     line_height = TOP + PANEL_HEIGHT + BELOW
     width = legend_left + 44 + max(text_width(label) for label, _ in legend)
     canvas = Canvas(width, line_height * math.ceil(len(panels) / PER_LINE), " against ".join(titles[::-1]))
@@ -69,6 +69,10 @@ def curve_chart(
 
     def draw_panel(panel: int, left: float, top: float) -> None:
         bottom, right = top + PANEL_HEIGHT, left + PANEL_WIDTH
+        shown = [100 * (curve.values[panel] if zoom else curve.values) for curve in curves]
+        # The contest is at the top; the first sizes of the weakest would squeeze it into a sliver.
+        lowest = min(np.median(values) if zoom else values.min() for values in shown)
+        ticks = _ticks(lowest, max(values.max() for values in shown))
 
         def x_of(position: float) -> float:
             return left + 10 + (PANEL_WIDTH - 20) * ((position - positions[0]) / span if span else 0.5)
@@ -79,8 +83,7 @@ def curve_chart(
         canvas.text((left + right) / 2, top - 16, shortened(panels[panel]), "middle", font_weight="bold")
         for tick in ticks:
             canvas.line((left, y_of(tick)), (right, y_of(tick)), stroke=GRID)
-            if left == LEFT:
-                canvas.text(left - 6, y_of(tick), f"{tick:g}", "end", MUTED)
+            canvas.text(left - 6, y_of(tick), f"{tick:g}", "end", MUTED)
         taken = -math.inf
         for position, text in marks.items():
             if x_of(position) - text_width(text) / 2 > taken:

@@ -34,7 +34,11 @@ def heat_map(columns: Sequence[str], bands: Sequence[Band], key: str, steps: Seq
     widest_name = max(map(text_width, names))
     widest_text = max(text_width(tile.text) for _, tiles in lines for tile in tiles)
     slanted = len(names) * (widest_name + 10) > 660
-    width = max(30, widest_text + 4) if slanted else max(widest_name + 10, widest_text + 18)
+    width = (
+        max(30, widest_text + 4, min(48, 660 // len(names)))
+        if slanted
+        else max(widest_name + 10, widest_text + 18)
+    )
     top = PADDING + (10 + 0.77 * widest_name if slanted else 20)
     reach = (width * (index + 0.5) + 0.65 * text_width(name) * slanted for index, name in enumerate(names))
     right = left + max(width * len(names), *reach)

@@ -72,9 +72,13 @@ def _page(study: Study, paper: Sequence[Row], tuned: Sequence[Row]) -> tuple[Pag
     page.say(
         bold("Best on test"),
         " is the paper's figure: the highest test accuracy over sizes, parameters and neighbours. It is "
-        "optimistic, and the best of several random orders shows by how much. ",
+        "optimistic, and the best of several random orders shows what the search alone buys. ",
         bold("Tuned"),
         " makes the same choices on training rows. Accuracy is in percent, with the share of the features.",
+    )
+    page.say(
+        "The figures are best-on-test too. A curve takes the best parameters at each share, and its axis is "
+        "cut off below the weakest selector's median. A heat map takes the best share for each pair of values."
     )
     titles = dict.fromkeys(row.title for row in (*paper, *tuned))
     for title in titles:
