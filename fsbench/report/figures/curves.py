@@ -72,7 +72,7 @@ def curve_chart(
         shown = [100 * (curve.values[panel] if zoom else curve.values) for curve in curves]
         # The contest is at the top; the first sizes of the weakest would squeeze it into a sliver.
         lowest = min(np.median(values) if zoom else values.min() for values in shown)
-        ticks = _ticks(lowest, max(values.max() for values in shown))
+        ticks = _ticks(float(lowest), max(values.max() for values in shown))
 
         def x_of(position: float) -> float:
             return left + 10 + (PANEL_WIDTH - 20) * ((position - positions[0]) / span if span else 0.5)

@@ -78,7 +78,7 @@ def _page(study: Study, paper: Sequence[Row], tuned: Sequence[Row]) -> tuple[Pag
     )
     page.say(
         "The figures are best-on-test too. A curve takes the best parameters at each share, and its axis is "
-        "cut off below the weakest selector's median. A heat map takes the best share for each pair of values."
+        "cut off below the weakest selector's median. A heat map takes the best share for each grid point."
     )
     titles = dict.fromkeys(row.title for row in (*paper, *tuned))
     for title in titles:
