@@ -46,11 +46,12 @@ def _outcomes(boards: Sequence[Board]) -> dict[tuple[str, str, str], object]:
 
 
 def _compare(page: Page, old_board: Board | None, board: Board) -> None:
-    """A new selector often lacks some data sets, so both standings are taken on those that it has."""
-    now = Standings(board, common_rows(board) or standings_of(board)[0].rows)
-    titles = {row.title for row in now.rows}
-    old_rows = [row for row in old_board.rows if row.title in titles] if old_board else []
-    then = Standings(old_board, old_rows) if old_board and old_rows else None
+    """Both standings are taken on the same data sets, or a change of data would pass for one of merit."""
+    rows = common_rows(board) or standings_of(board)[0].rows
+    earlier = {row.title: row for row in old_board.rows} if old_board else {}
+    shared = [row for row in rows if row.title in earlier]
+    now = Standings(board, shared or rows)
+    then = Standings(old_board, [earlier[row.title] for row in shared]) if old_board and shared else None
     protocol = board.setting.protocol
     page.heading(
         [f"The {protocol} protocol{' (optimistic)' * (protocol == 'paper')} on ", verdict.scope(now)]
@@ -65,14 +66,14 @@ def _compare(page: Page, old_board: Board | None, board: Board) -> None:
     notes: list[Text] = [f"Run with {describe(now.rows)}."]
     if any(entry.unfinished for entry in now.ranked):
         notes.append(f" {FAILURE_RULE}")
-    if then and (fresh := sorted(titles - {row.title for row in old_rows})):
-        notes += [" The earlier standings lack ", listed(fresh), "."]
-    if unused := [data_set_link(row.title) for row in board.counted if row not in now.rows]:
-        notes += [" Left out of both, as not every selector was run there: ", listed(unused), "."]
+    if fresh := [row.title for row in rows if row not in now.rows]:
+        notes += [" Left out, as new: ", listed(fresh), "."]
+    if unused := [data_set_link(row.title) for row in board.counted if row not in rows]:
+        notes += [" Left out, as not every selector was run there: ", listed(unused), "."]
     if then and (gone := [entry.label for entry in then.ranked if not now.entry(entry.label)]):
         notes += [" No longer ranked: ", listed(gone), "."]
     page.say(notes)
-    add_gaps(page, [(board, row) for row in now.rows], level=3)
+    add_gaps(page, [(board, row) for row in rows], level=3)
 
 
 def _line(now: Standings, then: Standings | None, entry: Entry) -> list[Text]:

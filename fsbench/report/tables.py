@@ -77,15 +77,18 @@ def gain_text(row: Row, label: str) -> str:
 
 def add_gaps(page: Page, rows: Iterable[tuple[Board, Row]], level: int = 2) -> None:
     """Each cell without a result, and why."""
-    places: defaultdict[tuple[Span, str, str], list[Text]] = defaultdict(list)
+    places: defaultdict[tuple[Span, str, str], list[Span]] = defaultdict(list)
     for board, row in rows:
         for label, card in board.cards.items():
             if label not in row.cells:
-                reason = row.records[label].reason if label in row.records else "It has no record there."
+                reason = row.records[label].reason if label in row.records else "No record."
                 places[selector_link(card), row.status(label), reason].append(data_set_link(row.title))
+    alike: defaultdict[tuple[tuple[Span, ...], str, str], list[Span]] = defaultdict(list)
+    for selector, status, reason in sorted(places, key=lambda key: alphabetical(key[0].text)):
+        alike[tuple(places[selector, status, reason]), status, reason].append(selector)
     lines: list[list[Text]] = [
-        [selector, listed(places[selector, status, reason], ", "), status, prose(reason)]
-        for selector, status, reason in sorted(places, key=lambda key: alphabetical(key[0].text))
+        [listed(selectors, ", "), listed(where, ", "), status, prose(reason)]
+        for (where, status, reason), selectors in alike.items()
     ]
     if lines:
         page.heading("Cells without a result", level)

@@ -117,6 +117,12 @@ def test_changed_and_unchanged_results():
     assert by_selector(tables(changes(before, after))[0])["poor"]["Change"] == "+10.00"
 
 
+def test_a_new_data_set_does_not_pass_for_a_better_selector():
+    printed = changes(records(SKILLS), records(SKILLS | {"easy": dict.fromkeys(SKILLS["one"], 1.0)}))
+    assert {row["Change"] for row in tables(printed)[0]} == {""}
+    assert "Left out, as new: easy." in printed
+
+
 CELLS = st.dictionaries(
     st.tuples(
         st.sampled_from(["fsso", "relieff", "random", "all-features"]),
