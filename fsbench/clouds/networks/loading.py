@@ -78,7 +78,7 @@ def first_points(cloud: Floats, count: int) -> Floats:
 def encoder(network: Network, points: int, layer: str, device: str) -> Encode:
     target = checked_device(device)
     network = network.to(target).eval()
-    select = {"paper": network.paper_features, "hidden": network.hidden, "pooled": torch.nn.Identity()}[layer]
+    select = {"paper": network.paper_features, "hidden": network.hidden}.get(layer, torch.clone)
 
     def encode(cloud: Floats) -> Floats:
         # Per calling thread, so that a row does not depend on how many run side by side.
