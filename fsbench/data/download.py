@@ -49,12 +49,18 @@ class Copy:
         return "" if found == expected else f"its hash is {found[:12]}..., not {expected[:12]}..."
 
 
-def find_supplied(copy: Copy) -> Path | None:
+def supplied_folder() -> Path | None:
     if not (named := os.environ.get("FSBENCH_DATA")):
         return None
     folder = Path(named).expanduser()
     if not folder.is_dir():
         raise InputError(f"FSBENCH_DATA names {folder}, which is not a folder.")
+    return folder
+
+
+def find_supplied(copy: Copy) -> Path | None:
+    if not (folder := supplied_folder()):
+        return None
     present = {canonical(path.name): path for path in sorted(folder.iterdir())}
     for name in copy.files:
         if path := present.get(canonical(name)):

@@ -92,7 +92,8 @@ class Store:
         import filelock
 
         for private in self.cache, self.logs:
-            write_text(private / ".gitignore", "*\n")
+            if not private.exists():  # A folder of that name may be the user's own.
+                write_text(private / ".gitignore", "*\n")
         lock = filelock.FileLock(self.cache / "lock")
         try:
             lock.acquire(blocking=False)

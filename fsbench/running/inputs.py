@@ -8,6 +8,7 @@ from typing import Any
 
 from fsbench.clouds.extractor import Extractor
 from fsbench.data.dataset import Dataset
+from fsbench.data.download import supplied_folder
 from fsbench.data.readers import read_table
 from fsbench.data.source import Access, DataSource
 from fsbench.errors import InputError, Unavailable
@@ -27,6 +28,7 @@ class Inputs:
 
     def __init__(self, request: Request, registry: Registry, listener: Listener) -> None:
         self.request, self.registry, self.listener = request, registry, listener
+        supplied_folder()  # A wrong FSBENCH_DATA is one error, not one for each data set.
         self.named = [self._resolve(wanted) for wanted in request.datasets]
         sources = registry.all(DataSource)
         suites = sorted({suite for source in sources for suite in source.suites})

@@ -160,3 +160,14 @@ def test_a_damaged_record_is_never_read_and_a_newer_one_is_never_overwritten(cli
     path.write_text(newer := json.dumps(json.loads(whole) | {"format": 2}))
     assert "upgrade fsbench" in cli(*run, status=2).stderr
     assert path.read_text() == newer
+
+
+def test_a_wrong_data_folder_is_one_error(cli):
+    assert cli("run", "--all", status=2, env={"FSBENCH_DATA": "nowhere"}).stderr.count("not a folder") == 1
+
+
+def test_the_users_own_files_in_the_results_folder_are_kept(cli, tmp_path):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/.gitignore").write_text("mine")
+    cli("run", "-d", "TOX_171", "--offline", "--out", ".")
+    assert (tmp_path / "logs/.gitignore").read_text() == "mine"
