@@ -16,7 +16,7 @@ import polars
 from fast_select.mutual_information import calculate_mi_single_pair
 from scipy.special import expit
 from scipy.stats import spearmanr
-from skfeature.function.information_theoretical_based import CMIM, LCSI
+from skfeature.function.information_theoretical_based import CMIM, JMI
 from skfeature.function.similarity_based.trace_ratio import trace_ratio
 from sklearn.feature_selection import f_classif
 
@@ -40,6 +40,8 @@ class Match:
     for_both: Callable[[Floats], Any] = np.asarray
     for_peer: Callable[[Floats], Any] = np.asarray
     """Conversions of X, which are not timed."""
+    judge: Callable[[Any, Ints], Any] | None = None
+    """Gives the answer to compare with, in place of the peer."""
 
 
 def scores_agree(ours: Ranking, theirs: Floats) -> str:
@@ -100,9 +102,14 @@ def mrmr_by_information(X: Ints, y: Ints) -> Ints:
     return fast_select.mRMR(50, method="MID", backend="cpu").fit(X, y).top_features_
 
 
-def joint_information(X: Ints, y: Ints) -> Ints:
-    # Its `JMI.jmi` wraps this call, and loses the indices on the way.
-    return LCSI.lcsi(X, y, function_name="JMI", **TEN)
+def plain_jmi(X: Ints, y: Ints) -> list[int]:
+    """skfeature-chappers weighs redundancy by constants, so its picks are not JMI's."""
+    chosen, sums = [int(information(X.T, y).argmax())], np.zeros(X.shape[1])
+    while len(chosen) < 10:
+        sums += information(3 * X.T + X[:, chosen[-1]], y)
+        sums[chosen] = -np.inf
+        chosen.append(int(sums.argmax()))
+    return chosen
 
 
 def walks(A: Floats) -> Floats:
@@ -150,7 +157,16 @@ MATCHES = [
         50,
         k=50,
     ),
-    Match("jmi:bins=3", "skfeature-chappers", joint_information, picks_agree, 50, k=10, for_both=thirds),
+    Match(
+        "jmi:bins=3",
+        "skfeature-chappers",
+        partial(JMI.jmi, **TEN),
+        picks_agree,
+        50,
+        k=10,
+        for_both=thirds,
+        judge=plain_jmi,
+    ),
     Match(
         "cmim:bins=3", "skfeature-chappers", partial(CMIM.cmim, **TEN), picks_agree, 50, k=10, for_both=thirds
     ),
@@ -171,7 +187,12 @@ def compare(match: Match, name: str, X: Floats, y: Ints) -> Row:
             what += ", 10 solves"
         seconds, ours = timed(partial(fsbench.rank, match.spec, X, y, k=match.k))
         peer_seconds, theirs = timed(partial(match.run_peer, match.for_peer(X), y))
-    return Row(what, name, seconds, match.peer, peer_seconds, match.target, match.agreement(ours, theirs))
+    agreement = (
+        f"{match.agreement(ours, match.judge(X, y))} (definition)"
+        if match.judge
+        else match.agreement(ours, theirs)
+    )
+    return Row(what, name, seconds, match.peer, peer_seconds, match.target, agreement)
 
 
 def measure() -> Iterator[Row]:
