@@ -75,14 +75,18 @@ def _lead(rows: Sequence[Row], first: Entry, others: Sequence[Entry]) -> Text:
         return ""
     doubts = [(interval, other) for interval, other in leads if interval.sign <= 0]
     interval, second = min(doubts or leads, key=lambda pair: settled(pair[0].mean))
-    answer = bold("Its lead is not clear" if doubts else "Its lead is clear")
+    seen, unseen = shaped(first.card, rows)
+    answer = "Its lead is not clear" if doubts else "Its lead is clear"
+    if seen and not doubts:
+        held_out = [margin(unseen, first.label, other.label) for _, other in leads]
+        if not all(lead and lead.interval.sign > 0 for lead in held_out):
+            answer = "Its lead is clear only with the data that shaped it"
     text: list[Text] = [
-        answer,
+        bold(answer),
         f": {interval} points over its closest rival, ",
         selector_link(second.card),
         ".",
     ]
-    seen, unseen = shaped(first.card, rows)
     if seen and (fresh := margin(unseen, first.label, second.label)):
         text.append(f" It was developed on {len(seen)} of these data sets;")
         text.append(f" on the other {len(unseen)} the lead is {fresh.interval}.")

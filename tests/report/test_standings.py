@@ -81,6 +81,12 @@ def test_a_lead_is_clear_only_over_every_rival(pages_of):
     assert "Its lead is not clear: +16.7 ± 23.6 points over its closest rival, erratic." in words(front)
 
 
+def test_a_lead_that_rests_on_the_data_that_shaped_a_selector_says_so(pages_of):
+    skills = {data: {"own": 1.0 if data < "set4" else 0.9} for data in SIX}
+    pages = pages_of(records(SIX) + records(skills, card={"shaped_by": tuple(SIX)[:4]}))
+    assert "Its lead is clear only with the data that shaped it: +6.7" in words(pages["README.md"])
+
+
 @pytest.mark.parametrize("status", ["failed", "timeout", "out-of-memory", "skipped"])
 def test_failing_on_the_hard_data_set_does_not_pay(pages_of, status):
     pages = pages_of(records(SKILLS | {"two": SKILLS["two"] | {"good": status}}))
