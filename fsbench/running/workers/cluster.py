@@ -22,6 +22,7 @@ from fsbench.storage import atomic_file
 
 try:
     import distributed
+    from distributed.comm.addressing import get_address_host_port
 except ImportError:
     raise InputError("--scheduler needs Dask. Install fsbench with its `dask` extra.") from None
 
@@ -50,7 +51,7 @@ def compute(
     ]
     setup = Setup(uuid.uuid4().hex, limits, shipped)
     try:
-        distributed.comm.get_address_host_port(address)  # A client hangs on closing after a malformed one.
+        get_address_host_port(address)  # A client hangs on closing after a malformed one.
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
