@@ -29,7 +29,9 @@ def measure() -> Iterator[Row]:
         rows = csv.DictReader(python("-m", "fsbench", "export", f"{scratch}/results").splitlines())
         found = {"{dataset} {selector} {classifier}".format(**row): float(row["accuracy"]) for row in rows}
         script = Path(__file__).with_name("_user_script.py")
-        peer_seconds, printed = timed(partial(python, script, *Path(scratch).glob("*.npz")), repeats=1)
+        # Without -P, the selectors.py beside the script would shadow the standard library's.
+        peer = partial(python, "-P", script, *Path(scratch).glob("*.npz"))
+        peer_seconds, printed = timed(peer, repeats=1)
     gaps = {cell: 100 * abs(found[cell] - score) for cell, score in json.loads(printed).items()}
     agreement = ", ".join(
         f"{name} within {max(gap for cell, gap in gaps.items() if name in cell):.2f} points"
