@@ -66,7 +66,7 @@ def network(*, name: str, citation: str) -> Callable[[Function], Function]:
 def torch_side() -> ModuleType:
     """The module that builds networks. Cached features need no torch, so it is imported only here."""
     if find_spec("torch") is None:
-        raise InputError("The networks need PyTorch. Install it with `pip install 'fsbench[torch]'`.")
+        raise InputError("The networks need PyTorch. Install fsbench with its `torch` extra.")
     from fsbench.clouds.networks import loading
 
     return loading

@@ -78,9 +78,9 @@ class Dataset:
         classes, codes = validation.class_labels(y, rows)
         notes = list(fields.pop("notes", ()))
         if validation.has_gaps(matrix, names):
-            notes.append(
-                f"{np.isnan(matrix).sum():,} empty cells are filled with the training rows' medians."
-            )
+            gaps = np.isnan(matrix).sum()
+            cells = "cell is" if gaps == 1 else "cells are"
+            notes.append(f"{gaps:,} empty {cells} filled with the median of the column's training rows.")
         if tiny := [str(label) for label in classes[np.bincount(codes) <= 2]]:
             notes.append(f"Classes with only one or two rows, which can hardly be learnt: {', '.join(tiny)}.")
         if classes.dtype.kind == "f":
