@@ -38,9 +38,7 @@ def command(
         raise click.BadParameter("The name must end in .npz.", param_hint="--out")
     if out and out.exists() and not force:
         raise click.BadParameter(f"{out} exists. Add --force to replace it.", param_hint="--out")
-    registry = Registry(plugins)
-    for problem in registry.problems:
-        notice(problem)
+    registry = Registry(plugins).reported(notice)
     clouds = find_clouds(dataset, registry)
     with progress_bar(f"Extracting {clouds.about.name}") as progress:
         data = extract(clouds, extractor, registry, device=device, jobs=jobs or cores(), progress=progress)

@@ -15,9 +15,7 @@ def command(names: tuple[str, ...], copy: str | None, plugins: tuple[str, ...]) 
     from fsbench.errors import Unavailable
     from fsbench.registry.catalog import Registry
 
-    registry = Registry(plugins)
-    for problem in registry.problems:
-        notice(problem)
+    registry = Registry(plugins).reported(notice)
     is_missing = False
     for source in [registry.find(DataSource, name) for name in names]:
         for heading, text in ("Terms", source.terms), ("Citation", source.citation):

@@ -23,9 +23,7 @@ def command(kind: str | None, plugins: tuple[str, ...]) -> None:
     from fsbench.registry.catalog import Registry
     from fsbench.selection.contract import Selector
 
-    registry = Registry(plugins)
-    for problem in registry.problems:
-        notice(problem)
+    registry = Registry(plugins).reported(notice)
     selectors = [
         (
             one.name,

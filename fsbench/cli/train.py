@@ -50,9 +50,7 @@ def command(
     from fsbench.names import slug
     from fsbench.registry.catalog import Registry
 
-    registry = Registry(plugins)
-    for problem in registry.problems:
-        notice(problem)
+    registry = Registry(plugins).reported(notice)
     chosen = registry.find(Extractor, network)
     if not isinstance(chosen, NetworkExtractor):
         networks = ", ".join(plugin.name for plugin in registry.all(NetworkExtractor))

@@ -29,8 +29,7 @@ class Split:
     def of(cls, X: Floats, y: Ints, fold: Fold) -> "Split":
         train, test = X[fold.train], X[fold.test]
         if validation.has_gaps(train) or validation.has_gaps(test):
-            medians = validation.column_medians(train)
-            train, test = validation.filled(train, medians), validation.filled(test, medians)
+            train, test = validation.filled(train, test)
         return cls(train, y[fold.train], test, y[fold.test])
 
 

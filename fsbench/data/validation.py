@@ -61,16 +61,12 @@ def has_gaps(X: Floats, names: Sequence[str] | None = None) -> bool:
     return bool(np.isnan(X).any())
 
 
-def column_medians(X: Floats) -> Floats:
-    """The value that fills each column's gaps; 0 where it has nothing else."""
-    medians = np.zeros(X.shape[1])
-    known = ~np.isnan(X).all(axis=0)
-    medians[known] = np.nanmedian(X[:, known], axis=0)
-    return medians
-
-
-def filled(X: Floats, medians: Floats) -> Floats:
-    return np.where(np.isnan(X), medians, X)
+def filled(train: Floats, *others: Floats) -> list[Floats]:
+    """Each matrix, with its gaps filled by the training rows' column medians; 0 where they have no value."""
+    medians = np.zeros(train.shape[1])
+    known = ~np.isnan(train).all(axis=0)
+    medians[known] = np.nanmedian(train[:, known], axis=0)
+    return [np.where(np.isnan(X), medians, X) for X in (train, *others)]
 
 
 def constant_columns(X: Floats) -> Flags:

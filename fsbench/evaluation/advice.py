@@ -98,11 +98,7 @@ def advise(
 
     curve = _curve(curves)
     step = _best(curve)
-    X = (
-        validation.filled(data.X, validation.column_medians(data.X))
-        if validation.has_gaps(data.X)
-        else data.X
-    )
+    X = validation.filled(data.X)[0] if validation.has_gaps(data.X) else data.X
     ranking = host.call(selector, host.TrainingRows(X, data.y), parameters, sizes[step], seed)
     chosen = ranking.order[: sizes[step]]
     notes = [one_line(note) for note in ranking.notes]

@@ -89,8 +89,7 @@ def predict_curve(
     ):
         raise InputError("X_train and X_test must have the same columns, in the same order.")
     if validation.has_gaps(train) | validation.has_gaps(test):
-        medians = validation.column_medians(train)
-        train, test = validation.filled(train, medians), validation.filled(test, medians)
+        train, test = validation.filled(train, test)
     classes, codes = validation.class_labels(y_train, rows)
     ranked = _whole_numbers(getattr(order, "order", order), "order", 0, columns - 1)
     if np.bincount(ranked).max() > 1:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from importlib import import_module, metadata
 from pathlib import Path
 from types import ModuleType
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import pluggy
 
@@ -38,6 +38,12 @@ class Registry:
                 self.problems.append(
                     f"{file.name} declares no plugin. Mark a function with @fsbench.selector."
                 )
+
+    def reported(self, notice: Callable[[str], None]) -> Self:
+        """Tell the user of each problem."""
+        for problem in self.problems:
+            notice(problem)
+        return self
 
     def all(self, kind: type[Kind]) -> list[Kind]:
         return [plugin for plugin in self._plugins.values() if isinstance(plugin, kind)]

@@ -83,9 +83,7 @@ def request_from(options: dict[str, Any]) -> Request:
 
 
 def execute(request: Request, listener: Listener) -> Finished:
-    registry = Registry(request.plugins)
-    for problem in registry.problems:
-        listener.notice(problem)
+    registry = Registry(request.plugins).reported(listener.notice)
     store = Store(request.out)
     planner, inputs = Planner(request, registry, store, listener), Inputs(request, registry, listener)
     limits = Limits(request.timeout, request.memory_bytes())

@@ -76,6 +76,10 @@ class Selector(Plugin):
         return {name: value for name, value in defaults_of(self.function).items() if name not in OFFERED}
 
     @property
+    def needs_labels(self) -> bool:
+        return self.supervised or "n_classes" in self.asks
+
+    @property
     def depends_on_k(self) -> bool:
         return "k" in self.asks and not self.nested
 

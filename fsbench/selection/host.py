@@ -45,12 +45,11 @@ def rank(
     matrix = validation.as_matrix(X)
     if validation.has_gaps(matrix, getattr(X, "columns", None)):
         warnings.warn(f"{np.isnan(matrix).sum()} empty cells were filled with column medians.", stacklevel=2)
-        matrix = validation.filled(matrix, validation.column_medians(matrix))
-    needs_labels = chosen.supervised or "n_classes" in chosen.asks
-    if needs_labels and y is None:
+        matrix = validation.filled(matrix)[0]
+    if chosen.needs_labels and y is None:
         use = "labels" if chosen.supervised else "number of classes"
         raise InputError(f"{chosen.name} needs y, for the {use}.")
-    codes = validation.class_labels(y, len(matrix))[1] if needs_labels else None
+    codes = validation.class_labels(y, len(matrix))[1] if chosen.needs_labels else None
     if k is not None and not (isinstance(k, numbers.Integral) and 1 <= k <= matrix.shape[1]):
         raise InputError(f"k must be a whole number from 1 to the {matrix.shape[1]} columns, not {k!r}.")
     if not isinstance(seed, numbers.Integral) or seed < 0:

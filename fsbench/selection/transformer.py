@@ -13,7 +13,6 @@ from fsbench.arrays import Flags
 from fsbench.data import validation
 from fsbench.errors import InputError
 from fsbench.registry.catalog import installed
-from fsbench.selection.contract import Selector
 from fsbench.selection.host import rank, resolve
 
 
@@ -47,7 +46,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"k must be a whole number from 1 up, not {self.k!r}.")
         if len(shape := getattr(X, "shape", ())) == 2:
             validation.check_size(*shape)
-        if y is None and _needs_labels(selector):
+        if y is None and selector.needs_labels:
             raise InputError(f"{selector.name} requires y to be passed, but the target y is None.")
         # scikit-learn would turn a column of dates into numbers, and not name one of text.
         is_frame = hasattr(X, "iloc")
@@ -70,11 +69,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         try:
-            tags.target_tags.required = _needs_labels(resolve(self.selector, installed())[0])
+            tags.target_tags.required = resolve(self.selector, installed())[0].needs_labels
         except InputError:  # `fit` reports it.
             tags.target_tags.required = True
         return tags
-
-
-def _needs_labels(selector: Selector) -> bool:
-    return selector.supervised or "n_classes" in selector.asks
