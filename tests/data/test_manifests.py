@@ -86,6 +86,8 @@ def test_a_download_tries_each_address_is_checked_and_is_cached(toy, server, tmp
 @pytest.mark.parametrize(
     ("path", "known_hash", "cause"),
     [("/gone", SHA256, "HTTP 404"), ("/cut", "", "cut off"), ("/other", SHA256, "hash")],
+    # Named, because a MATLAB file holds the time, and so its hash differs between test workers.
+    ids=["missing", "cut off", "another file"],
 )
 def test_a_bad_download_is_named_and_leaves_nothing(toy, tmp_path, path, known_hash, cause):
     assert cause in toy([path], known_hash)("fetch", "toy", status=1).stderr
