@@ -9,9 +9,9 @@ import numpy as np
 from benchmarks.harness import Row, timed
 from fsbench.clouds.extractor import Extractor
 from fsbench.clouds.network_extractor import NetworkExtractor
-from fsbench.clouds.networks import loading
 from fsbench.clouds.shapes import Clouds
 from fsbench.registry.catalog import installed
+from fsbench_plugins.extractors.networks import loading
 
 CASES = (
     ("dgcnn", {"width": 1024}, 3),

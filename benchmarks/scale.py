@@ -15,9 +15,9 @@ import fsbench
 from benchmarks.harness import python
 from fsbench.data.dataset import Fold
 from fsbench.evaluation import fair
-from fsbench.evaluation.classifiers import KNN, SVM
 from fsbench.evaluation.experiment import Experiment
 from fsbench.evaluation.ranker import Ranker
+from fsbench.learners.classifiers import KNN, SVM
 from fsbench.registry.catalog import installed
 from fsbench.selection.contract import Selector
 

@@ -4,18 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fsbench.arrays import Floats as Floats
-    from fsbench.arrays import Ints as Ints
     from fsbench.clouds.extractor import extractor as extractor
     from fsbench.clouds.shapes import Clouds as Clouds
-    from fsbench.compiling import compiled as compiled
+    from fsbench.core.arrays import Floats as Floats
+    from fsbench.core.arrays import Ints as Ints
+    from fsbench.core.compiling import compiled as compiled
+    from fsbench.core.errors import InputError as InputError
+    from fsbench.core.errors import Skip as Skip
     from fsbench.data.dataset import Dataset as Dataset
-    from fsbench.data.readers import read_table as read_table
     from fsbench.data.source import dataset as dataset
-    from fsbench.errors import InputError as InputError
-    from fsbench.errors import Skip as Skip
-    from fsbench.evaluation.classifiers import classifier as classifier
-    from fsbench.evaluation.classifiers import predict_curve as predict_curve
+    from fsbench.learners.classifiers import classifier as classifier
+    from fsbench.learners.classifiers import predict_curve as predict_curve
     from fsbench.registry.plugin import hookimpl as hookimpl
     from fsbench.running.run import run as run
     from fsbench.selection.checks import check as check
@@ -24,26 +23,27 @@ if TYPE_CHECKING:
     from fsbench.selection.host import rank as rank
     from fsbench.selection.transformer import FeatureSelector as FeatureSelector
     from fsbench.selection.wrapping import wrap as wrap
+    from fsbench.tables import read_table as read_table
 
 # Imported on first use, so that `fsbench --help` does not wait for numpy.
 _HOMES = {
     "Clouds": "clouds.shapes",
     "Dataset": "data.dataset",
     "FeatureSelector": "selection.transformer",
-    "Floats": "arrays",
-    "InputError": "errors",
-    "Ints": "arrays",
+    "Floats": "core.arrays",
+    "InputError": "core.errors",
+    "Ints": "core.arrays",
     "Ranking": "selection.contract",
-    "Skip": "errors",
+    "Skip": "core.errors",
     "check": "selection.checks",
-    "classifier": "evaluation.classifiers",
-    "compiled": "compiling",
+    "classifier": "learners.classifiers",
+    "compiled": "core.compiling",
     "dataset": "data.source",
     "extractor": "clouds.extractor",
     "hookimpl": "registry.plugin",
-    "predict_curve": "evaluation.classifiers",
+    "predict_curve": "learners.classifiers",
     "rank": "selection.host",
-    "read_table": "data.readers",
+    "read_table": "tables",
     "run": "running.run",
     "selector": "selection.contract",
     "wrap": "selection.wrapping",

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import fsbench
 
-LAYERS = ["registry", "data", "selection", "clouds", "records"]
-LAYERS += ["evaluation", "report", "running", "scaffold", "cli"]
+LAYERS = ["core", "registry", "data", "tables", "selection", "clouds", "learners", "records"]
+LAYERS += ["evaluation", "analysis", "report", "running", "scaffold", "cli"]
 
 
 def test_imports_run_one_way():

@@ -5,7 +5,7 @@ from importlib import metadata
 import numpy as np
 
 import fsbench
-from fsbench.storage import cache_folder, load_arrays, save_arrays
+from fsbench.core.storage import cache_folder, load_arrays, save_arrays
 
 
 def load(name: str) -> fsbench.Dataset:

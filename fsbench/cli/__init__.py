@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from fsbench.errors import InputError
+from fsbench.core.errors import InputError
 
 COMMANDS = (
     "run",
@@ -33,7 +33,7 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in COMMANDS:
-            from fsbench.names import suggestion
+            from fsbench.core.names import suggestion
 
             ctx.fail(f"No command is called {cmd_name!r}.{suggestion(cmd_name, COMMANDS)}")
         command: click.Command = import_module(f"fsbench.cli.{cmd_name}").command

@@ -11,9 +11,9 @@ import click
 @click.option("--all", "everything", is_flag=True, help="Also earlier seeds, sizes and copies of the data.")
 def command(folder: str, everything: bool) -> None:
     """Print the results as tidy CSV."""
+    from fsbench.core.text import spreadsheet_safe
     from fsbench.records.store import Store
     from fsbench.records.tidy import COLUMNS, tidy_rows
-    from fsbench.text import spreadsheet_safe
 
     store = Store(folder).require()
     records = store.all() if everything else store.current()

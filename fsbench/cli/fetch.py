@@ -11,8 +11,8 @@ from fsbench.cli.progress import notice
 @click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="Load plugins from a file.")
 def command(names: tuple[str, ...], copy: str | None, plugins: tuple[str, ...]) -> None:
     """Show a data set's terms, download it and check it."""
+    from fsbench.core.errors import Unavailable
     from fsbench.data.source import Access, DataSource
-    from fsbench.errors import Unavailable
     from fsbench.registry.catalog import Registry
 
     registry = Registry(plugins).reported(notice)

@@ -12,8 +12,8 @@ import click
 
 from fsbench.cli.progress import notice, progress_bar
 from fsbench.cli.table_options import table_options
-from fsbench.errors import InputError
-from fsbench.text import one_line, spreadsheet_safe
+from fsbench.core.errors import InputError
+from fsbench.core.text import one_line, spreadsheet_safe
 
 if TYPE_CHECKING:
     from fsbench.data.dataset import Dataset
@@ -46,11 +46,11 @@ def command(
     **table: Any,
 ) -> None:
     """Say which columns of a table to keep, and how well they predict on held-out rows."""
-    from fsbench.data.readers import TableOptions, assembly, reduced
     from fsbench.evaluation.advice import advise
     from fsbench.registry.catalog import Registry
     from fsbench.registry.parameters import format_spec
     from fsbench.selection.host import resolve
+    from fsbench.tables import TableOptions, assembly, reduced
 
     if out is not None:
         reduced.check_destination(out, [file, table["labels"]], force)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from fsbench.data.readers.options import CHOICES
+from fsbench.tables.options import CHOICES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

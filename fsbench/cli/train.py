@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from fsbench.cli.progress import notice, progress_bar
-from fsbench.errors import InputError
+from fsbench.core.errors import InputError
 
 
 @click.command("train")
@@ -47,7 +47,7 @@ def command(
     from fsbench.clouds.sources import find_clouds
     from fsbench.clouds.training.job import train
     from fsbench.clouds.training.weights import Settings
-    from fsbench.names import slug
+    from fsbench.core.names import slug
     from fsbench.registry.catalog import Registry
 
     registry = Registry(plugins).reported(notice)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fsbench.arrays import digest
+from fsbench.core.arrays import digest
 
 
 def code_digest(*patterns: str) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from fsbench.clouds.shapes import Clouds
+from fsbench.core.storage import save_arrays
 from fsbench.data.dataset import Dataset
-from fsbench.storage import save_arrays
 
 
 def write_features(path: Path, data: Dataset, clouds: Clouds) -> None:

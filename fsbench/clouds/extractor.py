@@ -8,9 +8,9 @@ from typing import Any, overload
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints, digest
 from fsbench.clouds.shapes import Clouds
-from fsbench.errors import ContractError
+from fsbench.core.arrays import Floats, Ints, digest
+from fsbench.core.errors import ContractError
 from fsbench.registry.parameters import checked, defaults_of, format_spec, require_defaults
 from fsbench.registry.plugin import Function, Plugin, declare, first_paragraph
 

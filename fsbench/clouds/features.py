@@ -10,16 +10,16 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from fsbench.arrays import Floats, digest
 from fsbench.clouds.extractor import Encode, Encoder, Extractor
 from fsbench.clouds.shapes import Clouds
+from fsbench.core.arrays import Floats, digest
+from fsbench.core.errors import ContractError, InputError
+from fsbench.core.storage import cache_folder, load_arrays, save_arrays
 from fsbench.data.dataset import Dataset
 from fsbench.data.validation import check_size
-from fsbench.errors import ContractError, InputError
 from fsbench.registry.catalog import Registry
 from fsbench.registry.fingerprint import fingerprint
 from fsbench.registry.parameters import parse_spec
-from fsbench.storage import cache_folder, load_arrays, save_arrays
 
 BLOCK = 256
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from fsbench.arrays import digest
 from fsbench.clouds.code import code_digest
 from fsbench.clouds.extractor import Encode, Encoder, Extractor, Setup
 from fsbench.clouds.shapes import MAX_POINTS, Clouds
 from fsbench.clouds.training import leakage
 from fsbench.clouds.training.weights import Weights
-from fsbench.errors import InputError
+from fsbench.core.arrays import digest
+from fsbench.core.errors import InputError
 from fsbench.registry.parameters import format_spec
 from fsbench.registry.plugin import Function, declare, first_paragraph
 
@@ -67,7 +67,7 @@ def torch_side() -> ModuleType:
     """The module that builds networks. Cached features need no torch, so it is imported only here."""
     if find_spec("torch") is None:
         raise InputError("The networks need PyTorch. Install fsbench with its `torch` extra.")
-    from fsbench.clouds.networks import loading
+    from fsbench_plugins.extractors.networks import loading
 
     return loading
 

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.arrays import Floats, digest
 from fsbench.clouds.code import code_digest
 from fsbench.clouds.formats import class_folders, fold_lists, shards
 from fsbench.clouds.formats.tree import files_under, open_tree
 from fsbench.clouds.shapes import Clouds
+from fsbench.core.arrays import Floats, digest
+from fsbench.core.errors import InputError
+from fsbench.core.storage import cache_folder, load_arrays, save_arrays
 from fsbench.data.dataset import About, Fold
 from fsbench.data.validation import encode_labels
-from fsbench.errors import InputError
-from fsbench.storage import cache_folder, load_arrays, save_arrays
 
 STORED_AS_JSON = ("classes", "names", "notes", "digest", "has_normals")
 

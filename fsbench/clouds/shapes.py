@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints, digest
+from fsbench.core.arrays import Floats, Ints, digest
+from fsbench.core.errors import InputError
 from fsbench.data import validation
 from fsbench.data.dataset import About, Fold
 from fsbench.data.splits import FOLDS, stratified
-from fsbench.errors import InputError
 
 MAX_POINTS = 2048
 MIN_POINTS = 3

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from fsbench.clouds.readers import read_clouds
 from fsbench.clouds.shapes import Clouds
+from fsbench.core.errors import InputError
+from fsbench.core.names import canonical
 from fsbench.data.source import Access, DataSource
-from fsbench.errors import InputError
-from fsbench.names import canonical
 from fsbench.registry.catalog import Registry
 
 

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints, digest
+from fsbench.core.arrays import Floats, Ints, digest
+from fsbench.core.errors import InputError
 from fsbench.data import validation
-from fsbench.errors import InputError
 
 
 @dataclass(frozen=True)

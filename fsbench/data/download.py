@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from fsbench.errors import InputError, Unavailable
-from fsbench.names import canonical
-from fsbench.storage import cache_folder
+from fsbench.core.errors import InputError, Unavailable
+from fsbench.core.names import canonical
+from fsbench.core.storage import cache_folder
 
 TIMEOUT_SECONDS = 10
 RETRY_SECONDS = 60

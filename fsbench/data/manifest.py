@@ -7,11 +7,11 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from fsbench.core.errors import InputError, Unavailable
 from fsbench.data import download
 from fsbench.data.dataset import About
 from fsbench.data.download import Copy
 from fsbench.data.source import Access, DataSource
-from fsbench.errors import InputError, Unavailable
 
 
 def manifests(package: str) -> list[DataSource]:

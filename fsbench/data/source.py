@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from fsbench.core.errors import ContractError
 from fsbench.data.dataset import About, Dataset
-from fsbench.errors import ContractError
 from fsbench.registry.plugin import Function, Plugin, declare, first_paragraph
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints
+from fsbench.core.arrays import Floats, Ints
+from fsbench.core.errors import InputError
 from fsbench.data import validation
 from fsbench.data.dataset import Dataset, Fold
-from fsbench.errors import InputError
 
 FOLDS = 5
 REPEATS_BELOW_ROWS = 1000

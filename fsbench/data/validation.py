@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.arrays import Flags, Floats, Ints
-from fsbench.errors import InputError
+from fsbench.core.arrays import Flags, Floats, Ints
+from fsbench.core.errors import InputError
 
 MAX_VALUES = 1_000_000_000
 MAX_CLASSES = 1000

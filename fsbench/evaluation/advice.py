@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints
+from fsbench.core.arrays import Floats, Ints
+from fsbench.core.errors import InputError
+from fsbench.core.text import one_line
 from fsbench.data import splits, validation
 from fsbench.data.dataset import Dataset
-from fsbench.errors import InputError
 from fsbench.evaluation import fair
-from fsbench.evaluation.classifiers import KNN, SVM
 from fsbench.evaluation.ranker import Ranker
 from fsbench.evaluation.trial import Trial
+from fsbench.learners.classifiers import KNN, SVM
 from fsbench.records import metrics
 from fsbench.registry.catalog import Registry
 from fsbench.selection import host
 from fsbench.selection.contract import Selector
-from fsbench.text import one_line
 
 SIZES = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200)
 CLASSIFIERS = (SVM, KNN)

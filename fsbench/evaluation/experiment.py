@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.arrays import Ints
+from fsbench.core.arrays import Ints
 from fsbench.data.dataset import Dataset, Fold
 from fsbench.data.splits import outer_folds
-from fsbench.evaluation.classifiers import Classifier
 from fsbench.evaluation.ranker import Ranker
 from fsbench.evaluation.trial import Trial
+from fsbench.learners.classifiers import Classifier
 from fsbench.records.metrics import confusion
 from fsbench.records.schema import Result
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.arrays import Ints
+from fsbench.core.arrays import Ints
 from fsbench.data.dataset import Dataset
 from fsbench.evaluation import measures
 from fsbench.evaluation.experiment import Experiment

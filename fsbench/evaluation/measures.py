@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints
+from fsbench.core.arrays import Floats, Ints
 from fsbench.records.metrics import confusion
 
 KMEANS_STARTS = 3

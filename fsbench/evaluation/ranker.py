@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.arrays import Ints, digest
-from fsbench.compiling import watching_compiler
+from fsbench.core.arrays import Ints, digest
+from fsbench.core.compiling import watching_compiler
+from fsbench.core.storage import load_arrays, save_arrays
+from fsbench.core.text import one_line
 from fsbench.evaluation.trial import Trial
 from fsbench.selection import host
 from fsbench.selection.contract import Selector
-from fsbench.storage import load_arrays, save_arrays
-from fsbench.text import one_line
 
 
 @dataclass

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.arrays import Ints
+from fsbench.core.arrays import Ints
 from fsbench.data.splits import inner_folds
 from fsbench.evaluation.experiment import Experiment
 from fsbench.evaluation.trial import Trial

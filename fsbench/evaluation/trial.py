@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints, digest
+from fsbench.core.arrays import Floats, Ints, digest
 from fsbench.data.dataset import Dataset, Fold
 from fsbench.data.splits import Split
 from fsbench.data.validation import constant_columns
-from fsbench.evaluation.classifiers import Classifier
+from fsbench.learners.classifiers import Classifier
 from fsbench.selection.host import TrainingRows
 
 

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fsbench.arrays import digest
-from fsbench.errors import InputError
+from fsbench.core.arrays import digest
+from fsbench.core.errors import InputError
 
 FORMAT = 1
 

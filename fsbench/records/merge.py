@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fsbench.errors import InputError
+from fsbench.core.errors import InputError
 from fsbench.records.schema import Record
 from fsbench.records.store import Store
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints
+from fsbench.core.arrays import Floats, Ints
 from fsbench.records.schema import Result
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from fsbench.arrays import Floats, Ints
+from fsbench.core.arrays import Floats, Ints
 from fsbench.data.dataset import About
 
 Status = Literal["ok", "failed", "timeout", "out-of-memory", "skipped"]

@@ -10,12 +10,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from fsbench.arrays import digest
-from fsbench.errors import InputError
-from fsbench.names import slug
+from fsbench.core.arrays import digest
+from fsbench.core.errors import InputError
+from fsbench.core.names import slug
+from fsbench.core.storage import write_text
 from fsbench.records import codec
 from fsbench.records.schema import Absence, Record
-from fsbench.storage import write_text
 
 
 class Store:

@@ -10,8 +10,8 @@ from typing import Self, TypeVar
 
 import pluggy
 
-from fsbench.errors import InputError
-from fsbench.names import canonical, suggestion
+from fsbench.core.errors import InputError
+from fsbench.core.names import canonical, suggestion
 from fsbench.registry.files import import_file
 from fsbench.registry.plugin import Declarations, Hooks, Plugin, plugin_of
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from fsbench.arrays import digest
+from fsbench.core.arrays import digest
 
 
 def source_files(module: str) -> dict[str, Path]:

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.errors import ContractError, InputError
-from fsbench.names import canonical, suggestion
+from fsbench.core.errors import ContractError, InputError
+from fsbench.core.names import canonical, suggestion
 
 
 def defaults_of(function: Callable[..., Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 
 import pluggy
 
-from fsbench.errors import ContractError
+from fsbench.core.errors import ContractError
 
 hookspec = pluggy.HookspecMarker("fsbench")
 hookimpl = pluggy.HookimplMarker("fsbench")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from fsbench.names import canonical
+from fsbench.core.names import canonical
 from fsbench.records.schema import Record, SelectorCard, Setting
 from fsbench.report.cells import Cell
 from fsbench.report.statistics import Interval

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints
+from fsbench.core.arrays import Floats, Ints
 from fsbench.records import metrics
 from fsbench.records.schema import Record, Result
 from fsbench.report.numbers import settled

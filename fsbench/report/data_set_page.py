@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from fsbench.names import slug
+from fsbench.core.names import slug
 from fsbench.records.schema import DataCard
 from fsbench.report import search_page
 from fsbench.report.boards import Board, Row, describe

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable
 from typing import Literal
 
-from fsbench.names import slug
+from fsbench.core.names import slug
 from fsbench.records.schema import SelectorCard
 from fsbench.report.markup import Span, Table, Text, markdown, paragraph
 

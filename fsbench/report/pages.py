@@ -3,8 +3,9 @@
 from collections import defaultdict
 from pathlib import Path
 
-from fsbench.arrays import digest
-from fsbench.errors import InputError
+from fsbench.core.arrays import digest
+from fsbench.core.errors import InputError
+from fsbench.core.storage import write_text
 from fsbench.records.store import Store
 from fsbench.report.boards import PROTOCOLS, Board, Row, boards_of
 from fsbench.report.data_set_page import data_set_page
@@ -14,7 +15,6 @@ from fsbench.report.search_page import protocol_page
 from fsbench.report.selector_page import selector_page
 from fsbench.report.standings import standings_of
 from fsbench.report.study.page import study_pages
-from fsbench.storage import write_text
 
 _COMMENTS = {".md": "<!-- {} -->", ".svg": "<!-- {} -->", ".tex": "% {}"}
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from fsbench.arrays import Floats, Ints
+from fsbench.core.arrays import Floats, Ints
 from fsbench.report.numbers import percent, points, settled
 
 LEVEL = 0.05

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fsbench.names import canonical
+from fsbench.core.names import canonical
 from fsbench.records.schema import SelectorCard
 from fsbench.report.boards import Row
 from fsbench.report.document import data_set_link, selector_link

@@ -11,14 +11,14 @@ from typing import Any
 
 import cloudpickle
 
-from fsbench.arrays import digest
+from fsbench.core.arrays import digest
+from fsbench.core.errors import InputError
 from fsbench.data import splits
 from fsbench.data.dataset import Dataset
-from fsbench.errors import InputError
 from fsbench.evaluation import protocols
-from fsbench.evaluation.classifiers import Classifier
 from fsbench.evaluation.experiment import Experiment
 from fsbench.evaluation.ranker import Ranker
+from fsbench.learners.classifiers import Classifier
 from fsbench.records.schema import DataCard, Record, SelectorCard, Setting
 from fsbench.registry.fingerprint import fingerprint
 from fsbench.registry.parameters import format_spec

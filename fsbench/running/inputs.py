@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from fsbench.clouds.extractor import Extractor
+from fsbench.core.errors import InputError, Unavailable
+from fsbench.core.names import canonical, suggestion
+from fsbench.core.text import one_line
 from fsbench.data.dataset import Dataset
 from fsbench.data.download import supplied_folder
-from fsbench.data.readers import read_table
 from fsbench.data.source import Access, DataSource
-from fsbench.errors import InputError, Unavailable
-from fsbench.names import canonical, suggestion
 from fsbench.records.schema import Absence
 from fsbench.registry.catalog import Registry
 from fsbench.registry.parameters import parse_spec
 from fsbench.running.machine import cores
 from fsbench.running.request import Listener, Request
-from fsbench.text import one_line
+from fsbench.tables import read_table
 
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2")
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fsbench.arrays import digest
+from fsbench.core.arrays import digest
+from fsbench.core.errors import InputError
+from fsbench.core.names import canonical, suggestion
 from fsbench.data.dataset import Dataset
-from fsbench.errors import InputError
 from fsbench.evaluation import protocols
-from fsbench.evaluation.classifiers import KNN, SVM, Classifier
-from fsbench.names import canonical, suggestion
+from fsbench.learners.classifiers import KNN, SVM, Classifier
 from fsbench.records.codec import Damaged
 from fsbench.records.schema import Record, SelectorCard, Setting
 from fsbench.records.store import Store

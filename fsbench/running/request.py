@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from fsbench.data.readers import TableOptions
-from fsbench.errors import InputError
+from fsbench.core.errors import InputError
+from fsbench.tables import TableOptions
 
 DEFAULT_TIMEOUT = 3600.0
 

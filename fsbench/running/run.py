@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fsbench.data.readers import TableOptions
-from fsbench.errors import InputError, Unavailable
-from fsbench.names import suggestion
+from fsbench.core.errors import InputError, Unavailable
+from fsbench.core.names import suggestion
+from fsbench.core.storage import write_text
 from fsbench.records.schema import Absence, Record
 from fsbench.records.store import Store
 from fsbench.records.tidy import COLUMNS, tidy_rows
@@ -19,7 +19,7 @@ from fsbench.running.plan import Plan, Planner
 from fsbench.running.request import Listener, Request
 from fsbench.running.workers import local
 from fsbench.running.workers.pool import Limits
-from fsbench.storage import write_text
+from fsbench.tables import TableOptions
 
 if TYPE_CHECKING:
     import pandas as pd

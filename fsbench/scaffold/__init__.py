@@ -7,11 +7,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 
-from fsbench.errors import InputError
-from fsbench.names import canonical
+from fsbench.core.errors import InputError
+from fsbench.core.names import canonical
+from fsbench.core.storage import write_text
 from fsbench.registry.catalog import installed
 from fsbench.selection.contract import Selector
-from fsbench.storage import write_text
 
 _FILES = {
     "pyproject.txt": "pyproject.toml",

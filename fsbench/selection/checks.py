@@ -11,8 +11,8 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from fsbench.arrays import Floats, Ints
-from fsbench.errors import ContractError, Skip
+from fsbench.core.arrays import Floats, Ints
+from fsbench.core.errors import ContractError, Skip
 from fsbench.registry.catalog import installed
 from fsbench.registry.fingerprint import source_files
 from fsbench.selection import host

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, overload
 
-from fsbench.arrays import Floats, Ints
-from fsbench.errors import ContractError, InputError
+from fsbench.core.arrays import Floats, Ints
+from fsbench.core.errors import ContractError, InputError
 from fsbench.registry.parameters import checked, defaults_of, require_defaults
 from fsbench.registry.plugin import Function, Plugin, declare, first_paragraph
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.arrays import Flags, Floats, Ints
+from fsbench.core.arrays import Flags, Floats, Ints
+from fsbench.core.errors import ContractError, InputError
 from fsbench.data import validation
-from fsbench.errors import ContractError, InputError
 from fsbench.registry.catalog import Registry, installed
 from fsbench.registry.parameters import parse_spec
 from fsbench.selection.contract import Ranking, Selector

@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fsbench.arrays import Flags
+from fsbench.core.arrays import Flags
+from fsbench.core.errors import InputError
 from fsbench.data import validation
-from fsbench.errors import InputError
 from fsbench.registry.catalog import installed
 from fsbench.selection.host import rank, resolve
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints, digest
+from fsbench.core.arrays import Floats, Ints, digest
+from fsbench.core.errors import ContractError
 from fsbench.data import validation
-from fsbench.errors import ContractError
 from fsbench.selection.contract import OFFERED, Ranking, selector
 
 # The host sets these: the seed, the threads and the number of features.

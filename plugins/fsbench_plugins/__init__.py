@@ -1,11 +1,15 @@
-"""The built-in plugins. Every module here whose name does not start with `_` is loaded."""
+"""The built-in plugins. Every module in `selectors` and `extractors` is loaded."""
 
 import pkgutil
 
 import fsbench
+from fsbench_plugins import extractors, selectors
 
 
 @fsbench.hookimpl
 def fsbench_plugins() -> list[str]:
-    names = [module.name for module in pkgutil.iter_modules(__path__)]
-    return [f"{__name__}.{name}" for name in names if not name.startswith("_")]
+    return [
+        module.name
+        for package in (selectors, extractors)
+        for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
+    ]

@@ -11,7 +11,7 @@ from fsbench.clouds.features import extract
 from fsbench.clouds.shapes import standard_cloud
 from fsbench.clouds.sources import find_clouds
 from fsbench.registry.catalog import Registry, installed
-from fsbench_plugins.geometry_extractor import geometry
+from fsbench_plugins.extractors.geometry import geometry
 
 PLUGIN = '''
 import numpy as np

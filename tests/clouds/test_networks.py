@@ -9,12 +9,12 @@ from clouds.network_oracle import ORACLE, authors_state
 
 torch = pytest.importorskip("torch")
 
-from fsbench.clouds.networks import kernels, loading  # noqa: E402
+from fsbench_plugins.extractors.networks import kernels, loading  # noqa: E402
 
 MODELS = {
-    "dgcnn": "fsbench.clouds.networks.dgcnn:DGCNN",
-    "curvenet": "fsbench.clouds.networks.curvenet:CurveNet",
-    "3dmedpt": "fsbench.clouds.networks.medpt:MedPT",
+    "dgcnn": "fsbench_plugins.extractors.networks.dgcnn:DGCNN",
+    "curvenet": "fsbench_plugins.extractors.networks.curvenet:CurveNet",
+    "3dmedpt": "fsbench_plugins.extractors.networks.medpt:MedPT",
 }
 
 

@@ -57,7 +57,7 @@ def toy(tmp_path, server, cli):
         urls = [f"http://127.0.0.1:{server.server_port}{path}" for path in paths]
         (package / "toy.toml").write_text(
             'name = "toy"\nterms = "For tests only."\n[[copies]]\nname = "served"\nfiles = ["toy.mat"]\n'
-            f'loader = "fsbench.data.readers.matlab:read_matlab"\nurls = {urls}\n{extra}\n'
+            f'loader = "fsbench.tables.matlab:read_matlab"\nurls = {urls}\n{extra}\n'
         )
         (tmp_path / "sets.py").write_text(
             "import fsbench\nfrom fsbench.data.manifest import manifests\n"

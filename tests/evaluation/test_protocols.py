@@ -14,11 +14,11 @@ from sklearn.svm import SVC
 import fsbench
 from fsbench.data.dataset import Fold
 from fsbench.data.splits import inner_folds, outer_folds
-from fsbench.evaluation.classifiers import KNN, SVM
 from fsbench.evaluation.experiment import Experiment
 from fsbench.evaluation.protocols import PROTOCOLS
 from fsbench.evaluation.ranker import Ranker
 from fsbench.evaluation.trial import Trial
+from fsbench.learners.classifiers import KNN, SVM
 from fsbench.records import metrics
 from fsbench.registry.catalog import installed
 from fsbench.selection.contract import Selector

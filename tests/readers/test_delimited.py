@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import fsbench
 from fsbench import InputError
 from fsbench.data import validation
-from fsbench.data.readers import arrow, delimited
+from fsbench.tables import arrow, delimited
 from readers.clinic import NAMES, assert_clean, cells, text, values
 
 

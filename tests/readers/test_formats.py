@@ -12,7 +12,7 @@ from scipy import io, sparse
 import fsbench
 from fsbench import InputError
 from fsbench.data import validation
-from fsbench.data.readers.matlab import read_matlab
+from fsbench.tables.matlab import read_matlab
 from readers.clinic import NAMES, assert_clean, cells, values
 
 X, y = values()
@@ -197,7 +197,7 @@ def test_a_matlab_struct(tmp_path):
 
 def test_the_manifests_loader_needs_no_pandas(tmp_path):
     save_v5(tmp_path / "t.mat", X=X, Y=CODES.astype(float))
-    code = "import sys, pathlib; from fsbench.data.readers.matlab import read_matlab as r;"
+    code = "import sys, pathlib; from fsbench.tables.matlab import read_matlab as r;"
     code += "print(r(pathlib.Path(sys.argv[1])).classes, 'pandas' in sys.modules)"
     assert (
         subprocess.check_output([sys.executable, "-c", code, tmp_path / "t.mat"]).strip()

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fsbench.errors import InputError
+from fsbench.core.errors import InputError
 from fsbench.records.schema import Absence
 from fsbench.records.store import Store
 from fsbench.report.changes import changes

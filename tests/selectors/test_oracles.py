@@ -100,7 +100,7 @@ def test_lrlmr(case, prefix, parameters):
 )
 def test_dgufs(case, prefix, parameters, monkeypatch):
     with_shortcut = {k: rank(case, "dgufs", k=k, **parameters).order for k in case["ks"]}
-    monkeypatch.setattr("fsbench_plugins.dgufs._cannot_swap", lambda *_: False)
+    monkeypatch.setattr("fsbench_plugins.selectors.dgufs._cannot_swap", lambda *_: False)
     for k in case["ks"]:
         ranking = rank(case, "dgufs", k=k, **parameters)
         assert np.array_equal(ranking.order, with_shortcut[k])

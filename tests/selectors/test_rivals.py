@@ -32,7 +32,7 @@ def greedy(relevance, merit, k):
 
 @pytest.mark.parametrize("stored", [2**24, 100])
 def test_mrmr_is_f_over_mean_correlation(monkeypatch, stored):
-    monkeypatch.setattr("fsbench_plugins.mrmr.STORED_VALUES", stored)
+    monkeypatch.setattr("fsbench_plugins.selectors.mrmr.STORED_VALUES", stored)
     X, y = table(d=70)
     f, correlations = f_classif(X, y)[0], np.maximum(np.abs(np.corrcoef(X.T)), 0.001)
     expected = greedy(f, lambda j, chosen: f[j] / correlations[j, chosen].mean(), 70)
@@ -95,7 +95,7 @@ def test_laplacian_is_the_papers_formula():
 
 
 def test_lasso_is_the_whole_fit_and_its_tail_is_the_gradient(monkeypatch):
-    monkeypatch.setattr("fsbench_plugins.lasso.FIRST_COLUMNS", 4)
+    monkeypatch.setattr("fsbench_plugins.selectors.lasso.FIRST_COLUMNS", 4)
     X, _ = table(n=80, d=30)
     y = (X[:, :4].sum(axis=1) > np.median(X[:, :4].sum(axis=1))).astype(int)
     Z = zscore(X)

@@ -51,8 +51,8 @@ def plain_multisurf(X, y):
 @pytest.mark.parametrize("cells", [2**24, 5000])
 @pytest.mark.parametrize("kind", ["continuous", "discrete", "nearly tied", "long"])
 def test_relieff_in_blocks_is_the_plain_method(monkeypatch, cells, kind):
-    monkeypatch.setattr("fsbench_plugins.relieff.BLOCK_CELLS", cells)
-    monkeypatch.setattr("fsbench_plugins.relieff.GROUP_ROWS", 50)
+    monkeypatch.setattr("fsbench_plugins.selectors.relieff.BLOCK_CELLS", cells)
+    monkeypatch.setattr("fsbench_plugins.selectors.relieff.GROUP_ROWS", 50)
     X, y = table(301, 1100 if kind == "long" else 13, (0.55, 0.3, 0.1, 0.03, 0.02))
     y[7] = 5
     if kind == "discrete":
@@ -66,7 +66,7 @@ def test_relieff_in_blocks_is_the_plain_method(monkeypatch, cells, kind):
 @pytest.mark.parametrize("cells", [2**24, 5000])
 @pytest.mark.parametrize("shape", [(301, 13), (41, 1100)])
 def test_multisurf_is_the_plain_method(monkeypatch, cells, shape):
-    monkeypatch.setattr("fsbench_plugins.multisurf.BLOCK_CELLS", cells)
+    monkeypatch.setattr("fsbench_plugins.selectors.multisurf.BLOCK_CELLS", cells)
     X, y = table(*shape)
     np.testing.assert_allclose(fsbench.rank("multisurf", X, y).scores, plain_multisurf(X, y), atol=1e-6)
 
@@ -98,7 +98,7 @@ def test_sparse_counts_give_the_answer_of_the_direct_form(monkeypatch, name):
 def test_inf_fs_in_tiles_is_the_direct_form(monkeypatch, shape):
     from scipy.stats import spearmanr
 
-    monkeypatch.setattr("fsbench_plugins.inf_fs.STORED_BYTES", 300_000)
+    monkeypatch.setattr("fsbench_plugins.selectors.inf_fs.STORED_BYTES", 300_000)
     X = table(*shape)[0].round(1)
     spread = (X.std(axis=0) - X.std(axis=0).min()) / np.ptp(X.std(axis=0))
     A = (np.maximum.outer(spread, spread) + 1 - np.abs(spearmanr(X).statistic)) / 2
@@ -109,7 +109,7 @@ def test_inf_fs_in_tiles_is_the_direct_form(monkeypatch, shape):
 def test_lrlmr_says_when_it_samples(monkeypatch):
     X, y = table(120, 6)
     whole = fsbench.rank("lrlmr", X, y)
-    monkeypatch.setattr("fsbench_plugins.lrlmr.MAX_ROWS", 50)
+    monkeypatch.setattr("fsbench_plugins.selectors.lrlmr.MAX_ROWS", 50)
     sampled = fsbench.rank("lrlmr", X, y)
     assert whole.notes == ()
     assert "seeded sample" in sampled.notes[0]
@@ -130,8 +130,8 @@ def test_dgufs_raises_alpha_on_many_rows_and_says_so(n, beta, alpha):
 def test_dgufs_shortcuts_agree_with_iterating(monkeypatch, alpha):
     tables = [table(40, 12)[0] + offset for offset in (0, 1, 10)]
     found = [fsbench.rank("dgufs", X, k=4, alpha=alpha).order for X in tables]
-    monkeypatch.setattr("fsbench_plugins.dgufs._cannot_swap", lambda *_: False)
-    monkeypatch.setattr("fsbench_plugins.dgufs._first_choice_stands", lambda *_: False)
+    monkeypatch.setattr("fsbench_plugins.selectors.dgufs._cannot_swap", lambda *_: False)
+    monkeypatch.setattr("fsbench_plugins.selectors.dgufs._first_choice_stands", lambda *_: False)
     assert np.array_equal(found, [fsbench.rank("dgufs", X, k=4, alpha=alpha).order for X in tables])
 
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.special import softmax
 
 import fsbench
-from fsbench_plugins._sieve_linear import Discriminant, PairWeights
-from fsbench_plugins._sieve_neighbours import Neighbours
+from fsbench_plugins.selectors.sieve.linear import Discriminant, PairWeights
+from fsbench_plugins.selectors.sieve.neighbours import Neighbours
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -117,6 +117,6 @@ def test_the_dual_form_gives_the_weights_of_the_covariance(monkeypatch):
         return PairWeights(columns, y, np.random.default_rng(0)).importance(np.arange(8))
 
     expected = importance()
-    monkeypatch.setattr("fsbench_plugins._sieve_linear.MAX_SYSTEM", 4)
-    monkeypatch.setattr("fsbench_plugins._sieve_linear.even_sample", lambda y, *_: np.arange(len(y)))
+    monkeypatch.setattr("fsbench_plugins.selectors.sieve.linear.MAX_SYSTEM", 4)
+    monkeypatch.setattr("fsbench_plugins.selectors.sieve.linear.even_sample", lambda y, *_: np.arange(len(y)))
     np.testing.assert_allclose(importance(), expected, rtol=1e-3)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import fsbench
-from fsbench.errors import ContractError
+from fsbench.core.errors import ContractError
 
 LOCK = threading.Lock()
 

@@ -11,8 +11,8 @@ from scipy.io import savemat
 
 import fsbench
 from fsbench import Dataset, InputError
+from fsbench.core.errors import ContractError
 from fsbench.data.dataset import Fold
-from fsbench.errors import ContractError
 from fsbench.evaluation.trial import Trial
 
 

@@ -14,11 +14,11 @@ from sklearn.svm import SVC
 
 import fsbench
 from fsbench import Dataset, InputError
-from fsbench.data.readers import TableOptions, assembly, reduced
 from fsbench.data.splits import outer_folds
 from fsbench.evaluation import advice
 from fsbench.registry.catalog import installed
 from fsbench.selection.host import resolve
+from fsbench.tables import TableOptions, assembly, reduced
 
 FORMULA = "=HYPERLINK(1)"
 

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import fsbench
-from fsbench.errors import ContractError
+from fsbench.core.errors import ContractError
 
 y = np.arange(60) % 3
 X = np.random.default_rng(0).uniform(1, 2, (60, 7))

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from fsbench.clouds.formats.files import SUFFIXES, read_shape
 from fsbench.clouds.formats.listing import PARTS, Listing, check_count, split_of
 from fsbench.clouds.formats.tree import Tree, natural_order
-from fsbench.errors import InputError
+from fsbench.core.errors import InputError
 
 NOT_SHAPES = re.compile(r"(readme|licen[cs]e|notes)\.txt", re.IGNORECASE)
 LAYOUT = (

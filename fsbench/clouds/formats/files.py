@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.arrays import Floats
 from fsbench.clouds.shapes import MAX_POINTS, standard_cloud
-from fsbench.errors import InputError
+from fsbench.core.arrays import Floats
+from fsbench.core.errors import InputError
 
 MESHES = (".off", ".ply", ".obj", ".stl")
 SUFFIXES = (*MESHES, ".xyz", ".txt", ".csv", ".pts", ".ad", ".npy")

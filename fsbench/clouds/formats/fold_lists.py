@@ -8,8 +8,8 @@ import numpy as np
 from fsbench.clouds.formats.files import read_shape
 from fsbench.clouds.formats.listing import Listing
 from fsbench.clouds.formats.tree import Tree
+from fsbench.core.errors import InputError
 from fsbench.data.dataset import Fold
-from fsbench.errors import InputError
 
 CLASSES = {"negSplit": "vessel", "ann_clsSplit": "aneurysm"}
 FOLDS = 5

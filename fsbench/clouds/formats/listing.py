@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsbench.arrays import Floats, Ints
 from fsbench.clouds.shapes import MAX_SHAPES
+from fsbench.core.arrays import Floats, Ints
+from fsbench.core.errors import InputError
 from fsbench.data.dataset import Fold
-from fsbench.errors import InputError
 
 PARTS = {
     "train": "train",

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.arrays import Floats
 from fsbench.clouds.formats.listing import PARTS, Listing, check_count, split_of
 from fsbench.clouds.formats.tree import MAX_FILE_BYTES, Tree
 from fsbench.clouds.shapes import standard_cloud
-from fsbench.errors import InputError
+from fsbench.core.arrays import Floats
+from fsbench.core.errors import InputError
 
 
 def find(tree: Tree) -> list[PurePosixPath]:

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
-from fsbench.errors import InputError
+from fsbench.core.errors import InputError
 
 MAX_FILE_BYTES = 4 * 10**9
 ARCHIVE_FAULTS = (zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, OSError)

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from fsbench.arrays import Ints, digest
 from fsbench.clouds.code import code_digest
 from fsbench.clouds.network_extractor import NetworkExtractor, check_points, torch_side
 from fsbench.clouds.shapes import Clouds
 from fsbench.clouds.training.weights import Settings, Weights
+from fsbench.core.arrays import Ints, digest
+from fsbench.core.errors import InputError
+from fsbench.core.storage import cache_folder
 from fsbench.data.dataset import Fold
 from fsbench.data.splits import stratified
-from fsbench.errors import InputError
-from fsbench.storage import cache_folder
 
 ONE_VALIDATION_ROW_IN = 10
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fsbench.clouds.shapes import Clouds
 from fsbench.clouds.training.weights import Model, Weights
-from fsbench.errors import InputError
+from fsbench.core.errors import InputError
 
 SHAPENET_CLASSES = 55
 VOUCH = "If they were trained on other shapes, say so with unseen=true."

@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fsbench.arrays import Ints
 from fsbench.clouds.network_extractor import Recipe
-from fsbench.clouds.networks.loading import first_points, fresh
 from fsbench.clouds.shapes import Clouds
 from fsbench.clouds.training.weights import Model, Settings, prefixed, unprefixed
-from fsbench.errors import InputError
-from fsbench.storage import load_arrays, save_arrays
+from fsbench.core.arrays import Ints
+from fsbench.core.errors import InputError
+from fsbench.core.storage import load_arrays, save_arrays
+from fsbench_plugins.extractors.networks.loading import first_points, fresh
 
 SECONDS_BETWEEN_CHECKPOINTS = 60
 FINAL_SHARE_OF_RATE = 0.01

@@ -13,9 +13,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fsbench.arrays import Ints
-from fsbench.errors import InputError
-from fsbench.storage import load_arrays, save_arrays
+from fsbench.core.arrays import Ints
+from fsbench.core.errors import InputError
+from fsbench.core.storage import load_arrays, save_arrays
 
 FORMAT = 1
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.arrays import Floats
+from fsbench.core.arrays import Floats
 from fsbench.report.figures.svg import FAINT, GRID, INK, MUTED, Canvas, shortened, text_width
 from fsbench.report.numbers import settled
 

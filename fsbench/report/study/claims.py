@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsbench.arrays import Floats
-from fsbench.names import canonical
+from fsbench.core.arrays import Floats
+from fsbench.core.names import canonical
 from fsbench.report.boards import Row
 from fsbench.report.numbers import fixed, percent, points, settled
 from fsbench.report.study.definition import Claim

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fsbench.names import canonical, slug
+from fsbench.core.names import canonical, slug
 from fsbench.report import search_page
 from fsbench.report.boards import Board, Row, describe
 from fsbench.report.document import Page, data_set_link, selector_link

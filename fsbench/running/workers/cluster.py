@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fsbench.core.errors import InputError
+from fsbench.core.storage import atomic_file
 from fsbench.data.dataset import Dataset
-from fsbench.errors import InputError
 from fsbench.registry.fingerprint import imported_files
 from fsbench.running import machine
 from fsbench.running.cell import Cell
 from fsbench.running.workers.pool import Limits, Pool, job_for
 from fsbench.running.workers.worker import Job, Outcome
-from fsbench.storage import atomic_file
 
 try:
     import distributed

@@ -8,8 +8,8 @@ import sys
 import threading
 import traceback
 
-from fsbench.compiling import watching_compiler
-from fsbench.errors import InputError, Skip
+from fsbench.core.compiling import watching_compiler
+from fsbench.core.errors import InputError, Skip
 from fsbench.registry.files import import_file
 
 

@@ -17,10 +17,10 @@ from typing import IO, Any, NamedTuple, cast
 
 import psutil
 
+from fsbench.core.text import one_line
 from fsbench.data.dataset import Dataset
 from fsbench.records.schema import Record, Status
 from fsbench.running.workers import guard
-from fsbench.text import one_line
 
 MAX_OUTPUT = 16_000_000
 LOG_BYTES = 64_000

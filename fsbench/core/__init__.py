@@ -1,0 +1,1 @@
+"""What every layer needs: errors, names, digests, atomic files and compiling."""

@@ -1,0 +1,97 @@
+"""Writing a table again with only some of its features."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from fsbench.core.arrays import Ints
+from fsbench.core.errors import InputError
+from fsbench.core.storage import atomic_file
+from fsbench.core.text import spreadsheet_safe
+from fsbench.tables.assembly import Reading
+from fsbench.tables.table import tidy
+
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+_SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
+_BLOCK_ROWS = 4096
+
+Columns = list[tuple[str, Any]]
+
+
+def check_destination(path: Path, inputs: Iterable[Path | None], replace: bool) -> None:
+    """Refuse before any work is done."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"Cannot tell what to write to {path}. End its name with {', '.join(SUFFIXES)}.")
+    if not path.exists():
+        return
+    if any(source is not None and source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is the input, which is never overwritten. Choose another name.")
+    if not replace:
+        raise InputError(f"{path} already exists. Choose another name, or give --force to replace it.")
+
+
+def write_reduced(reading: Reading, chosen: Ints, path: Path) -> None:
+    """Identifiers and group, the chosen features best first, and the class. Gaps stay empty."""
+    data = reading.data
+    columns: Columns = [
+        (name, np.array(cells.tolist(), dtype=object)) for name, cells in reading.keys.items()
+    ]
+    columns += [(data.feature_name(column), data.X[:, column]) for column in chosen]
+    columns.append((reading.target, np.array(data.classes, dtype=object)[data.y]))
+    suffix = path.suffix.lower()
+    with atomic_file(path) as file:
+        if suffix == ".parquet":
+            _write_parquet(columns, file)
+        elif suffix == ".xlsx":
+            _write_workbook(columns, file)
+        else:
+            _write_text(columns, file, "\t" if suffix == ".tsv" else ",")
+
+
+def _rows(columns: Columns) -> Iterator[tuple[Any, ...]]:
+    yield tuple(name for name, _ in columns)
+    for start in range(0, len(columns[0][1]), _BLOCK_ROWS):
+        yield from zip(*(cells[start : start + _BLOCK_ROWS].tolist() for _, cells in columns), strict=True)
+
+
+def _write_text(columns: Columns, file: BinaryIO, separator: str) -> None:
+    def cell(value: Any) -> str:
+        if isinstance(value, str):
+            return spreadsheet_safe(value)
+        return "" if value != value else str(value).removesuffix(".0")
+
+    with io.TextIOWrapper(file, "utf-8", newline="") as text:
+        csv.writer(text, delimiter=separator).writerows(map(cell, row) for row in _rows(columns))
+
+
+def _write_workbook(columns: Columns, file: BinaryIO) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    if len(columns[0][1]) >= _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:
+        raise InputError("The table is too large for a spreadsheet. Write a .csv or .parquet file instead.")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("features")
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return None if value != value else value
+        made = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", tidy(value)))
+        made.data_type = "s"  # Else text that starts with = is stored as a formula.
+        return made
+
+    for row in _rows(columns):
+        sheet.append(list(map(cell, row)))
+    book.save(file)
+
+
+def _write_parquet(columns: Columns, file: BinaryIO) -> None:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    arrays = [pa.array(cells, from_pandas=True) for _, cells in columns]
+    parquet.write_table(pa.table(arrays, names=[name for name, _ in columns]), file)
