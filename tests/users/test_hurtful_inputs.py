@@ -1,4 +1,4 @@
-"""Inputs that have hurt the users of other tools. The kinds of MATLAB file are in tests/readers."""
+"""Inputs that have hurt the users of other tools. The kinds of MATLAB file are in tests/tables."""
 
 import io
 import tracemalloc

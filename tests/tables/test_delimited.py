@@ -9,7 +9,7 @@ import fsbench
 from fsbench import InputError
 from fsbench.data import validation
 from fsbench.tables import arrow, delimited
-from readers.clinic import NAMES, assert_clean, cells, text, values
+from tables.clinic import NAMES, assert_clean, cells, text, values
 
 
 def european(value):

@@ -13,7 +13,7 @@ import fsbench
 from fsbench import InputError
 from fsbench.data import validation
 from fsbench.tables.matlab import read_matlab
-from readers.clinic import NAMES, assert_clean, cells, values
+from tables.clinic import NAMES, assert_clean, cells, values
 
 X, y = values()
 CODES = (y == "sick") + 1

@@ -5,7 +5,7 @@ import pytest
 
 import fsbench
 from fsbench import InputError
-from readers.clinic import NAMES, assert_clean, text, values
+from tables.clinic import NAMES, assert_clean, text, values
 
 X, y = values()
 SAMPLES = [f"GSM-{number}" for number in range(24)]

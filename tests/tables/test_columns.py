@@ -5,7 +5,7 @@ import pytest
 
 import fsbench
 from fsbench import InputError
-from readers.clinic import NAMES, assert_clean, cells, text
+from tables.clinic import NAMES, assert_clean, cells, text
 
 ROWS = 40
 
