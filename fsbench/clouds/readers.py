@@ -18,7 +18,7 @@ from fsbench.core.arrays import Floats, digest
 from fsbench.core.errors import InputError
 from fsbench.core.storage import cache_folder, load_arrays, save_arrays
 from fsbench.data.dataset import About, Fold
-from fsbench.data.validation import encode_labels
+from fsbench.data.target import encode_labels
 
 STORED_AS_JSON = ("classes", "names", "notes", "digest", "has_normals")
 

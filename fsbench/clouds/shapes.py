@@ -9,9 +9,9 @@ import numpy as np
 
 from fsbench.core.arrays import Floats, Ints, digest
 from fsbench.core.errors import InputError
-from fsbench.data import validation
 from fsbench.data.dataset import About, Fold
 from fsbench.data.splits import FOLDS, stratified
+from fsbench.data.target import Target, encode_labels
 
 MAX_POINTS = 2048
 MIN_POINTS = 3
@@ -93,18 +93,18 @@ class Clouds:
         **fields: Any,
     ) -> Self:
         """From the results of `standard_cloud`. Normals are kept only if every shape has them."""
-        classes, codes = validation.class_labels(labels, len(points))
+        target = Target.of(labels, len(points), "classification")
         has_normals = all(cloud.shape[1] == 6 for cloud in points)
         kept = [cloud if has_normals else cloud[:, :3] for cloud in points]
         return cls(
             read=lambda: kept,
-            y=codes,
-            classes=tuple(map(str, classes)),
+            y=target.y,
+            classes=tuple(map(str, target.labels)),
             names=tuple(names or (f"shape {index}" for index in range(len(kept)))),
             identities=np.array([int(digest(cloud[:, :3])[:15], 16) for cloud in kept], dtype=np.int64),
             digest=digest(*kept),
             has_normals=has_normals,
-            groups=None if groups is None else validation.encode_labels(groups, len(kept))[1],
+            groups=None if groups is None else encode_labels(groups, len(kept))[1],
             **fields,
         )
 

@@ -10,6 +10,13 @@ from numpy.typing import NDArray
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
+Matrix: TypeAlias = Any
+"""Rows by columns of float64: a C-ordered array, or a `scipy.sparse.csr_array`."""
+
+
+def is_sparse(X: object) -> bool:
+    """Tell a scipy sparse matrix from anything else, without importing scipy."""
+    return hasattr(X, "tocsr")
 
 
 def digest(*parts: object) -> str:

@@ -1,15 +1,22 @@
 """A data set in memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from fsbench.core.arrays import Floats, Ints, digest
+from fsbench.core.arrays import Floats, Ints, Matrix, digest, is_sparse
 from fsbench.core.errors import InputError
-from fsbench.data import validation
+from fsbench.data import copies, validation
+from fsbench.data.target import Target, Task, encode_labels, quantile_classes
+from fsbench.data.truth import true_features
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FEWEST_REGRESSION_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -22,7 +29,10 @@ class About:
     summary: str = ""
     source: str = ""
     citation: str = ""
+    bibtex: str = ""
     terms: str = ""
+    kind: str = ""
+    """The kind of data, such as `wide`, `mixed` or `text`, under which the leaderboard lists it."""
     synthetic: bool = False
     variant_of: str = ""
     """The data set of which this is another view, so that the two count once in a test across data sets."""
@@ -45,12 +55,14 @@ class Fold:
 class Dataset:
     """Build one with `Dataset.of`, which checks and converts its input."""
 
-    X: Floats
-    """NaN marks an empty cell, which each split fills from its own training rows."""
-    y: Ints
-    """Indices into `classes`."""
+    X: Matrix
+    """It has one column per feature. NaN marks a missing value, and a category holds its levels' indices."""
+    y: Any
+    """It holds indices into `classes`, or float64 values for regression."""
     classes: tuple[str, ...]
+    """It is empty for regression."""
     feature_names: tuple[str, ...] | None = None
+    categories: validation.Categories = field(default_factory=dict)
     groups: Ints | None = None
     """Rows of one group stay in one fold."""
     folds: tuple[Fold, ...] = ()
@@ -58,7 +70,7 @@ class Dataset:
     fold_features: tuple[Floats, ...] = ()
     """In place of X, a matrix of all rows for each official fold, from an extractor trained for that fold."""
     truth: Ints | None = None
-    """Where known: for each column, the true feature that it is or repeats (from 0), or -1 for noise."""
+    """Where known: for each feature, the true feature that it is or repeats (from 0), or -1 for noise."""
     about: About = field(default_factory=About)
     notes: tuple[str, ...] = ()
     recipe: str = ""
@@ -66,40 +78,112 @@ class Dataset:
 
     @classmethod
     def of(
-        cls, X: Any, y: Any, *, feature_names: Sequence[Any] | None = None, groups: Any = None, **fields: Any
+        cls,
+        X: Any,
+        y: Any,
+        *,
+        task: str | None = None,
+        target_name: str = "",
+        feature_names: Sequence[Any] | None = None,
+        groups: Any = None,
+        truth: Any = None,
+        notes: Sequence[str] = (),
+        **fields: Any,
     ) -> Self:
-        """From an array, DataFrame or sparse matrix, and labels and groups of any type."""
-        matrix = validation.as_matrix(X)
-        rows, columns = matrix.shape
+        """Make one of an array, a DataFrame or a sparse matrix, with a target and groups of any type.
+
+        A DataFrame's text and category columns become categorical features. Without `task`, the target's
+        values and name decide it. `truth` gives the true features as names, indices or a mask.
+        """
+        matrix, categories = validation.as_features(X)
+        categories = fields.pop("categories", categories)
+        rows, width = matrix.shape
         listed = getattr(X, "columns", None) if feature_names is None else feature_names
         names = None if listed is None else tuple(map(str, listed))
-        if names is not None and len(names) != columns:
-            raise InputError(f"There are {len(names)} feature names for {columns} columns.")
-        classes, codes = validation.class_labels(y, rows)
-        notes = list(fields.pop("notes", ()))
-        if validation.has_gaps(matrix, names):
-            gaps = np.isnan(matrix).sum()
-            cells = "cell is" if gaps == 1 else "cells are"
-            notes.append(f"{gaps:,} empty {cells} filled with the median of the column's training rows.")
-        if tiny := [str(label) for label in classes[np.bincount(codes) <= 2]]:
-            notes.append(f"Classes with only one or two rows, which can hardly be learnt: {', '.join(tiny)}.")
-        if classes.dtype.kind == "f":
-            classes = [str(label).removesuffix(".0") for label in classes]
+        if names is not None and len(names) != width:
+            raise InputError(f"There are {len(names)} feature names for {width} columns.")
+        target = Target.of(y, rows, task, target_name or str(getattr(y, "name", "")))
+        if target.task == "regression" and rows < FEWEST_REGRESSION_ROWS:
+            raise InputError(
+                f"The target looks continuous, and regression needs at least {FEWEST_REGRESSION_ROWS} rows, "
+                f"not {rows}."
+            )
+        missing = validation.count_missing(matrix, categories) if validation.has_missing(matrix, names) else 0
         return cls(
             X=matrix,
-            y=codes,
-            classes=tuple(map(str, classes)),
+            y=target.y,
+            classes=target.classes,
             feature_names=names,
-            groups=None if groups is None else validation.encode_labels(groups, rows)[1],
-            notes=tuple(notes),
+            categories=categories,
+            groups=None if groups is None else encode_labels(groups, rows)[1],
+            truth=None if truth is None else true_features(truth, width, names),
+            notes=(*notes, *_remarks(missing, target)),
             **fields,
         )
 
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def n_features(self) -> int:
+        return int(self.X.shape[1])
+
+    @cached_property
+    def strata(self) -> Ints:
+        """The classes that folds and samples keep in proportion. A quantity is cut at its quantiles."""
+        return np.asarray(self.y) if self.classes else quantile_classes(self.y)
+
+    @cached_property
+    def originals(self) -> Ints | None:
+        """The first row that each row is a copy of, or None if no row is a copy."""
+        return copies.originals(self.X)
+
     @cached_property
     def digest(self) -> str:
-        values = [self.recipe] if self.recipe else [self.X, *self.fold_features]
+        if self.recipe:
+            values: list[object] = [self.recipe]
+        elif is_sparse(self.X):
+            values = [
+                self.X.shape,
+                self.X.data,
+                *(a.astype(np.int64) for a in (self.X.indices, self.X.indptr)),
+            ]
+        else:
+            values = [self.X, *self.fold_features]
         folds = [np.asarray(rows, dtype=np.int64) for fold in self.folds for rows in (fold.train, fold.test)]
-        return digest(*values, self.y, self.groups, *folds, self.truth, self.classes, self.feature_names)
+        names = [self.classes, self.feature_names, *sorted(self.categories.items())]
+        return digest(*values, self.y, self.groups, *folds, self.truth, *names)
 
-    def feature_name(self, column: int) -> str:
-        return self.feature_names[column] if self.feature_names else f"x{column}"
+    def feature_name(self, feature: int) -> str:
+        return self.feature_names[feature] if self.feature_names else f"x{feature}"
+
+    def take(self, rows: Ints) -> Self:
+        """Return these rows alone, without the official folds."""
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, folds=(), recipe="")
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return the features as a DataFrame, with categories as category columns."""
+        import pandas as pd
+
+        names = [self.feature_name(feature) for feature in range(self.n_features)]
+        frame = pd.DataFrame(validation.dense(self.X, "A DataFrame"), columns=names)
+        for place, levels in self.categories.items():
+            codes = np.nan_to_num(self.X[:, place], nan=-1).astype(np.int64)
+            frame.isetitem(place, pd.Categorical.from_codes(codes, list(levels)))
+        return frame
+
+
+def _remarks(missing: int, target: Target) -> list[str]:
+    remarks = []
+    if missing:
+        values = "value is" if missing == 1 else "values are"
+        remarks.append(f"{missing:,} missing {values} filled with the median of the column's training rows.")
+    if target.task == "classification":
+        tiny = [name for name, rows in zip(target.classes, np.bincount(target.y), strict=True) if rows <= 2]
+        if tiny:
+            remarks.append(
+                f"Classes with only one or two rows, which can hardly be learnt: {', '.join(tiny)}."
+            )
+    return remarks

@@ -1,12 +1,10 @@
-"""Folds, and the matrices that each one hands out."""
-
-from dataclasses import dataclass
+"""Folds that keep the classes in proportion, and groups and copies together."""
 
 import numpy as np
 
 from fsbench.core.arrays import Floats, Ints
 from fsbench.core.errors import InputError
-from fsbench.data import validation
+from fsbench.data import copies
 from fsbench.data.dataset import Dataset, Fold
 
 FOLDS = 5
@@ -16,39 +14,30 @@ ONE_INNER_FOLD_FROM_ROWS = 5000
 INNER_FOLDS = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Split:
-    """Raw values, with gaps filled from the training rows alone."""
-
-    X_train: Floats
-    y_train: Ints
-    X_test: Floats
-    y_test: Ints
-
-    @classmethod
-    def of(cls, X: Floats, y: Ints, fold: Fold) -> "Split":
-        train, test = X[fold.train], X[fold.test]
-        if validation.has_gaps(train) or validation.has_gaps(test):
-            train, test = validation.filled(train, test)
-        return cls(train, y[fold.train], test, y[fold.test])
-
-
 def outer_folds(data: Dataset, seed: int) -> list[Fold]:
-    """The official folds, or else five stratified ones, repeated three times on a small data set."""
+    """Return the official folds, or else five stratified ones, repeated three times on a small data set."""
     if data.folds:
         return list(data.folds)
     repeats = REPEATS if len(data.y) < REPEATS_BELOW_ROWS else 1
-    return [
-        fold for repeat in range(repeats) for fold in stratified(data.y, data.groups, FOLDS, seed, repeat)
-    ]
+    units = inseparable(data)
+    return [fold for repeat in range(repeats) for fold in stratified(data.strata, units, FOLDS, seed, repeat)]
 
 
 def inner_folds(data: Dataset, outer: Fold, seed: int) -> list[Fold]:
-    """Folds of an outer fold's training rows, as indices into the whole data set."""
-    rows = outer.train
-    folds = stratified(data.y[rows], None if data.groups is None else data.groups[rows], INNER_FOLDS, seed)
+    """Return folds of an outer fold's training rows, as indices into the whole data set."""
+    rows, units = outer.train, inseparable(data)
+    folds = stratified(data.strata[rows], None if units is None else units[rows], INNER_FOLDS, seed)
     kept = folds[:1] if len(rows) >= ONE_INNER_FOLD_FROM_ROWS else folds
     return [Fold(rows[fold.train], rows[fold.test]) for fold in kept]
+
+
+def inseparable(data: Dataset) -> Ints | None:
+    """Number the sets of rows that must share a fold: a group, or a row with its copies."""
+    if data.groups is None or data.originals is None:
+        return data.originals if data.groups is None else data.groups
+    both = copies.joined(data.groups, data.originals)
+    # Copies that link nearly all groups would leave nothing to hold out.
+    return both if len(np.unique(both)) >= min(FOLDS, len(np.unique(data.groups))) else data.groups
 
 
 def describe(data: Dataset, folds: list[Fold]) -> str:
@@ -59,14 +48,15 @@ def describe(data: Dataset, folds: list[Fold]) -> str:
             f"the data set's own split: {len(folds[0].train):,} training and {len(folds[0].test):,} test rows"
         )
     repeats = folds[-1].repeat + 1
-    grouped = "" if data.groups is None else " that keep each group together"
-    return f"{len(folds) // repeats} stratified folds{grouped}" + (
-        f", {repeats} repeats" if repeats > 1 else ""
-    )
+    text = f"{len(folds) // repeats} stratified folds"
+    together = {"each group": data.groups, "copies of a row": data.originals}
+    if kept := [words for words, units in together.items() if units is not None]:
+        text += f" that keep {' and '.join(kept)} together"
+    return f"{text}, {repeats} repeats" if repeats > 1 else text
 
 
 def stratified(y: Ints, groups: Ints | None, count: int, seed: int, repeat: int = 0) -> list[Fold]:
-    """Seeded folds. scikit-learn's refuse classes with fewer rows than folds, which real data sets have."""
+    """Return seeded folds. scikit-learn's refuse classes with fewer rows than folds, which real data has."""
     rng = np.random.default_rng([seed, repeat])
     if groups is None:
         # Dealing each class's rows in turn keeps both classes and folds even.
@@ -85,14 +75,29 @@ def stratified(y: Ints, groups: Ints | None, count: int, seed: int, repeat: int 
 
 def _place_groups(y: Ints, groups: Ints, count: int, rng: np.random.Generator) -> Ints:
     """Largest first, each group joins the fold that has least of its classes, then the smallest fold."""
-    members = np.unique(groups, return_inverse=True)[1]
-    content = np.zeros((members.max() + 1, y.max() + 1))
-    np.add.at(content, (members, y), 1)
-    shares = content / np.maximum(content.sum(axis=0), 1)
-    shuffled = rng.permutation(len(content))
-    held = np.zeros((count, content.shape[1]))
-    place = np.empty(len(content), dtype=np.int64)
-    for group in shuffled[np.argsort(-content.sum(axis=1)[shuffled], kind="stable")]:
-        place[group] = np.lexsort((held.sum(axis=1).round(12), (held @ shares[group]).round(12)))[0]
-        held[place[group]] += shares[group]
-    return place[members]
+    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    totals = np.maximum(np.bincount(y), 1)
+    rows_of = np.argsort(members, kind="stable")
+    ends = np.cumsum(sizes)
+    held = np.zeros((count, len(totals)))  # The share of each class that each fold holds.
+    place = np.empty(len(y), dtype=np.int64)
+    shuffled = rng.permutation(np.flatnonzero(sizes > 1))
+    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        rows = rows_of[ends[group] - sizes[group] : ends[group]]
+        shares = np.bincount(y[rows], minlength=len(totals)) / totals
+        fold = np.lexsort((held.sum(axis=1).round(12), (held @ shares).round(12)))[0]
+        place[rows] = fold
+        held[fold] += shares
+    alone = rng.permutation(np.flatnonzero(sizes[members] == 1))
+    for label in np.unique(y[alone]):
+        rows = alone[y[alone] == label]
+        place[rows] = _level_up((held[:, label] * totals[label]).round(), held.sum(axis=1), len(rows))
+        held[:, label] += np.bincount(place[rows], minlength=count) / totals[label]
+    return place
+
+
+def _level_up(heights: Floats, loads: Floats, rows: int) -> Ints:
+    """Return the folds for further rows of a class, each joining the fold that has fewest of that class."""
+    lightest_first = np.argsort(loads.round(12), kind="stable")
+    next_heights = heights[lightest_first] + np.arange(rows)[:, None]
+    return lightest_first[np.argsort(next_heights.ravel(), kind="stable")[:rows] % len(heights)]

@@ -1,17 +1,21 @@
-"""Turning what callers hand over into a float64 matrix and class codes, or saying why not."""
+"""Turning what callers hand over into a float64 matrix, or saying why that cannot be done."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from fsbench.core.arrays import Flags, Floats, Ints
-from fsbench.core.errors import InputError
+from fsbench.core.arrays import Flags, Floats, Matrix, is_sparse
+from fsbench.core.errors import InputError, Skip
 
 MAX_VALUES = 1_000_000_000
-MAX_CLASSES = 1000
+MAX_SPARSE_COLUMNS = 50_000_000
 # Squares and their sums must stay finite.
 MAX_MAGNITUDE = 1e150
+DENSE_COPY_SHARE_OF_MEMORY = 0.25
+
+Categories = dict[int, tuple[str, ...]]
+"""The levels of each categorical column, by the column's index. Such a column holds indices into them."""
 
 
 def check_size(rows: int, columns: int) -> None:
@@ -22,55 +26,92 @@ def check_size(rows: int, columns: int) -> None:
         )
 
 
-def as_matrix(X: Any) -> Floats:
-    """Rows by columns, as C-ordered float64. It may hold NaN; see `has_gaps`."""
-    if len(shape := getattr(X, "shape", ())) == 2:
-        check_size(*shape)
-    if hasattr(X, "toarray"):
-        X = X.toarray()
-    elif hasattr(X, "iloc") and len(shape) == 2:
-        for name, dtype in X.dtypes.items():
-            if dtype.kind not in "biuf":
-                raise InputError(f"Column {name!r} holds {dtype}, not numbers. Encode it or leave it out.")
-        X = X.to_numpy(dtype=np.float64, na_value=np.nan)
-    elif np.ma.isMaskedArray(X):
-        X = np.ma.filled(X.astype(np.float64), np.nan)
-    try:
-        given = np.asarray(X)
-        if given.dtype.kind not in "biufO":
-            raise TypeError(f"it holds {given.dtype}")
-        matrix = np.asarray(given, dtype=np.float64, order="C")
-    except (TypeError, ValueError) as error:
-        raise InputError(f"X must be a table of real numbers: {error}.") from None
-    if matrix.ndim != 2 or matrix.size == 0:
+def as_features(X: Any) -> tuple[Matrix, Categories]:
+    """Return a matrix with one column per feature. A DataFrame's text and categories become level codes."""
+    if not _is_frame(X) or all(dtype.kind in "biuf" for dtype in X.dtypes):
+        return as_matrix(X), {}
+    import pandas as pd
+
+    check_size(*X.shape)
+    frame = X.infer_objects()
+    matrix, categories = np.empty(X.shape), {}
+    numbers = np.array([dtype.kind in "biuf" for dtype in frame.dtypes])
+    matrix[:, numbers] = frame.loc[:, numbers].to_numpy(dtype=np.float64, na_value=np.nan)
+    for place in np.flatnonzero(~numbers).tolist():
+        column = frame.iloc[:, place]
+        if column.dtype.kind in "mMc":
+            raise InputError(_not_numbers(column.name, column.dtype))
+        content = pd.api.types.infer_dtype(column)
+        if content in ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"):
+            matrix[:, place] = column.to_numpy(dtype=np.float64, na_value=np.nan)
+        else:
+            codes, levels = pd.factorize(column.astype("string"), sort=True)
+            matrix[:, place], categories[place] = np.where(codes < 0, np.nan, codes), tuple(levels)
+    return as_matrix(matrix), categories
+
+
+def as_matrix(X: Any) -> Matrix:
+    """Return X as float64. Sparse input stays sparse, and NaN stays too; see `has_missing`."""
+    if _is_frame(X) and X.shape[1] and all(getattr(dtype, "fill_value", None) == 0 for dtype in X.dtypes):
+        X = X.sparse.to_coo()
+    matrix = _as_sparse(X) if is_sparse(X) else _as_array(X)
+    if matrix.ndim != 2 or 0 in matrix.shape:
         raise InputError(f"X must have rows and columns, but its shape is {matrix.shape}.")
     return matrix
 
 
-def has_gaps(X: Floats, names: Sequence[str] | None = None) -> bool:
-    """Whether any cell is NaN. An infinite cell is an error that names it."""
+def dense(X: Matrix, needed_by: str) -> Floats:
+    """Return X as an array. If a dense copy would not fit in memory, whatever needs it is skipped."""
+    if not is_sparse(X):
+        return np.asarray(X)
+    import psutil
+
+    rows, columns = X.shape
+    refusal = Skip(
+        f"{needed_by} needs dense input, and {rows:,} rows x {columns:,} columns would take "
+        f"{rows * columns * 8 / 1e9:,.1f} GB."
+    )
+    if rows * columns > min(MAX_VALUES, DENSE_COPY_SHARE_OF_MEMORY * psutil.virtual_memory().total / 8):
+        raise refusal
+    try:
+        return np.asarray(X.toarray(order="C"))
+    except MemoryError:
+        raise refusal from None
+
+
+def has_missing(X: Matrix, names: Sequence[str] | None = None) -> bool:
+    """Say whether any value is NaN. An infinite one is an error that names it."""
+    values = X.data if is_sparse(X) else X.reshape(-1)
     with np.errstate(all="ignore"):
-        if np.vdot(X, X) < MAX_MAGNITUDE**2:
+        if np.vdot(values, values) < MAX_MAGNITUDE**2:
             return False
-    for row, column in np.argwhere(np.abs(X) > MAX_MAGNITUDE)[:1]:
+    too_large = np.abs(values) > MAX_MAGNITUDE
+    if too_large.any():
+        first = int(too_large.argmax())
+        if is_sparse(X):
+            row, column = int(np.searchsorted(X.indptr, first, side="right")) - 1, int(X.indices[first])
+        else:
+            row, column = divmod(first, X.shape[1])
         where = repr(names[column]) if names is not None else column
-        fault = "infinite" if np.isinf(X[row, column]) else f"{X[row, column]:g}, too large to square"
+        fault = "infinite" if np.isinf(values[first]) else f"{values[first]:g}, too large to square"
         raise InputError(
             f"The value in row {row} (counting from 0), column {where} is {fault}. Mend it or leave it empty."
         )
-    return bool(np.isnan(X).any())
+    return bool(np.isnan(values).any())
 
 
-def filled(train: Floats, *others: Floats) -> list[Floats]:
-    """Each matrix, with its gaps filled by the training rows' column medians; 0 where they have no value."""
-    medians = np.zeros(train.shape[1])
-    known = ~np.isnan(train).all(axis=0)
-    medians[known] = np.nanmedian(train[:, known], axis=0)
-    return [np.where(np.isnan(X), medians, X) for X in (train, *others)]
+def count_missing(X: Matrix, categories: Categories) -> int:
+    """Count the missing numbers. In a category, being missing is one more level."""
+    if is_sparse(X):
+        return int(np.isnan(X.data).sum())
+    return int(np.delete(np.isnan(X).sum(axis=0), list(categories)).sum())
 
 
-def constant_columns(X: Floats) -> Flags:
-    """Where max = min. Most columns are ruled out by the first few rows."""
+def constant_columns(X: Matrix) -> Flags:
+    """Mark the columns that hold one value only."""
+    if is_sparse(X):
+        return np.asarray(X.max(axis=0).toarray() == X.min(axis=0).toarray()).ravel()
+    # Most columns are ruled out by the first few rows.
     suspects = np.flatnonzero((X[1:4] == X[0]).all(axis=0))
     start = 4
     while suspects.size and start < len(X):
@@ -81,43 +122,45 @@ def constant_columns(X: Floats) -> Flags:
     return constant
 
 
-def encode_labels(y: Any, rows: int) -> tuple[Any, Ints]:
-    """The sorted classes, and each row's index among them."""
-    labels = np.asarray(y)
-    if labels.ndim == 2 and labels.shape[1] == 1:
-        labels = labels[:, 0]
-    if labels.shape != (rows,):
-        raise InputError(
-            f"y must hold one label for each of the {rows} rows, but its shape is {labels.shape}."
-        )
-    if labels.dtype.kind in "fO":
-        import pandas as pd
+def _is_frame(X: Any) -> bool:
+    return hasattr(X, "iloc") and X.ndim == 2
 
-        if (missing := np.flatnonzero(pd.isna(labels))).size:
-            raise InputError(f"{missing.size} rows have no label, first row {missing[0]} (counting from 0).")
+
+def _not_numbers(name: object, dtype: object) -> str:
+    return f"Column {name!r} holds {dtype}, not numbers. Encode it or leave it out."
+
+
+def _as_sparse(X: Any) -> Matrix:
+    from scipy.sparse import csr_array
+
+    if X.dtype.kind not in "biuf":
+        raise InputError(f"X must be a table of real numbers: it holds {X.dtype}.")
+    if X.nnz > MAX_VALUES or X.shape[-1] > MAX_SPARSE_COLUMNS:
+        raise InputError(
+            f"X has {X.nnz:,} stored values in {X.shape[-1]:,} columns. The limits are {MAX_VALUES:,} and "
+            f"{MAX_SPARSE_COLUMNS:,}: sample the rows or drop columns first."
+        )
+    # One stored form for equal values, so that digests and copies of rows can be read off it.
+    matrix = csr_array(X, dtype=np.float64, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def _as_array(X: Any) -> Floats:
+    if len(shape := getattr(X, "shape", ())) == 2:
+        check_size(*shape)
+    if _is_frame(X):
+        for name, dtype in X.dtypes.items():
+            if dtype.kind not in "biuf":
+                raise InputError(_not_numbers(name, dtype))
+        X = X.to_numpy(dtype=np.float64, na_value=np.nan)
+    elif np.ma.isMaskedArray(X):
+        X = np.ma.filled(X.astype(np.float64), np.nan)
     try:
-        classes, codes = np.unique(labels, return_inverse=True)
-    except TypeError:
-        raise InputError("The labels mix text and numbers. Use one or the other.") from None
-    return classes, codes.astype(np.int64, copy=False)
-
-
-def class_labels(y: Any, rows: int) -> tuple[Any, Ints]:
-    """As `encode_labels`, for a target that must be fit for classification."""
-    classes, codes = encode_labels(y, rows)
-    count = len(classes)
-    if count < 2:
-        raise InputError(f"The target has only one class, {str(classes[0])!r}. At least two are needed.")
-    fractional = classes.dtype.kind == "f" and bool((classes != np.round(classes)).any())
-    mostly_alone = count > 20 and 2 * int((np.bincount(codes) == 1).sum()) > count
-    if count == rows or (fractional and count > 10) or (mostly_alone and 5 * count > rows):
-        spread = "all different" if count == rows else f"{count:,} different ones in {rows:,} rows"
-        raise InputError(
-            f"The target looks continuous, or like an identifier: its values are {spread}. "
-            "fsbench handles classification only, so choose another target or bin this one into classes."
-        )
-    if count > MAX_CLASSES:
-        raise InputError(
-            f"The target has {count:,} classes and may be continuous. The limit is {MAX_CLASSES:,}."
-        )
-    return classes, codes
+        given = np.asarray(X)
+        if given.dtype.kind not in "biufO":
+            raise TypeError(f"it holds {given.dtype}")
+        return np.asarray(given, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X must be a table of real numbers: {error}.") from None

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from types import SimpleNamespace
 
 import numpy as np
 
 from fsbench.core.arrays import Floats, Ints, digest
 from fsbench.data.dataset import Dataset, Fold
-from fsbench.data.splits import Split
+from fsbench.data.encoding import Encoding
 from fsbench.data.validation import constant_columns
 from fsbench.learners.classifiers import Classifier
 from fsbench.selection.host import TrainingRows
@@ -24,9 +25,11 @@ class Trial:
         self._predicted: dict[tuple[object, ...], list[Ints]] = {}
 
     @cached_property
-    def split(self) -> Split:
+    def split(self) -> SimpleNamespace:
         X = self.data.fold_features[self.number] if self.data.fold_features else self.data.X
-        return Split.of(X, self.data.y, self.fold)
+        encoding = Encoding.fit(X[self.fold.train], {})
+        train, test = (encoding.transform(X[rows]) for rows in (self.fold.train, self.fold.test))
+        return SimpleNamespace(X_train=train, X_test=test, y_train=self.data.y[self.fold.train])
 
     @cached_property
     def training(self) -> TrainingRows:

@@ -1,13 +1,14 @@
 """What all plugins share, and the hook through which they reach the registry."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from types import ModuleType
 from typing import Any, ClassVar, TypeVar
 
 import pluggy
 
-from fsbench.core.errors import ContractError
+from fsbench.core.errors import ContractError, InputError
 
 hookspec = pluggy.HookspecMarker("fsbench")
 hookimpl = pluggy.HookimplMarker("fsbench")
@@ -17,7 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Plugin:
-    """A selector, data set, extractor or classifier."""
+    """A selector, data set, extractor, classifier or regressor."""
 
     kind: ClassVar[str]
 
@@ -26,12 +27,31 @@ class Plugin:
     """The module whose source, with what it imports from its own package, is this plugin's code."""
     summary: str = ""
     citation: str = ""
+    bibtex: str = ""
+    requires: Sequence[str] = ()
+    """The packages that it imports and that fsbench does not bring, by their import names."""
+    extra: str = ""
+    """The extra of fsbench that installs those packages, if there is one."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip() or not self.name.isprintable():
             raise ContractError(
                 f"A {self.kind} needs a name of printable text on one line, not {self.name!r}."
             )
+
+    @property
+    def obstacle(self) -> str:
+        """A sentence on what must be installed before it can run, or nothing if it can run."""
+        wanted = [self.requires] if isinstance(self.requires, str) else self.requires
+        absent = " and ".join(package for package in wanted if find_spec(package) is None)
+        if not absent:
+            return ""
+        remedy = f" Install fsbench with its `{self.extra}` extra." if self.extra else ""
+        return f"The {self.kind} {self.name} needs {absent}, which is not installed.{remedy}"
+
+    def require(self) -> None:
+        if self.obstacle:
+            raise InputError(self.obstacle)
 
 
 class Hooks:

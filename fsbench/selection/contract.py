@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, overload
 
-from fsbench.core.arrays import Floats, Ints
+from fsbench.core.arrays import Flags, Floats, Ints
 from fsbench.core.errors import ContractError, InputError
+from fsbench.data.target import TASKS, Task
 from fsbench.registry.parameters import checked, defaults_of, require_defaults
 from fsbench.registry.plugin import Function, Plugin, declare, first_paragraph
 
-OFFERED = ("k", "rng", "n_classes")
+OFFERED = ("k", "rng", "n_classes", "task")
 """What a selector may ask for after `X` and `y`, by naming it."""
 
 Rule = tuple[Callable[[Any], bool], str]
@@ -29,6 +30,10 @@ class Ranking:
     """Where the selector was not exact, or did something else that a report must say."""
     details: Mapping[str, Any] = field(default_factory=dict)
     """By-products for callers of `fsbench.rank`. They are not stored."""
+    selected: int | None = None
+    """For a selector that chooses how many to keep: the first this many of `order` are its own set."""
+    tied: Flags | None = None
+    """The host fills this in where there are scores: whether each place ties with the one before it."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,6 +42,12 @@ class Selector(Plugin):
 
     function: Callable[..., Any]
     supervised: bool = True
+    tasks: Sequence[Task] = ("classification",)
+    """Without regression here, a numeric target reaches it as quantile classes."""
+    sparse: bool = False
+    """It takes a `csr_array`. Otherwise it gets a dense copy of sparse input."""
+    shuffle_columns: bool = False
+    """It breaks ties by position, so protocols hand it the columns in a seeded random order."""
     nested: bool = False
     """It asks for `k` only to stop early: its first k columns are the same for any larger k."""
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
@@ -54,6 +65,8 @@ class Selector(Plugin):
         super().__post_init__()
         if ":" in self.name:
             raise ContractError(f"The name {self.name!r} holds a colon, which introduces parameters.")
+        if not self.tasks or not set(self.tasks) <= set(TASKS):
+            raise ContractError(f"{self.name}'s tasks must list {' or '.join(TASKS)}, not {self.tasks!r}.")
         arguments = list(inspect.signature(self.function).parameters.values())
         if len([a for a in arguments if a.kind in (a.POSITIONAL_ONLY, a.POSITIONAL_OR_KEYWORD)]) < 2:
             raise ContractError(f"{self.name} must take X and y first. An unsupervised selector gets y=None.")
@@ -69,11 +82,14 @@ class Selector(Plugin):
 
     @cached_property
     def asks(self) -> tuple[str, ...]:
-        return tuple(name for name in inspect.signature(self.function).parameters if name in OFFERED)
+        named = inspect.signature(self.function).parameters
+        return tuple(name for name in named if name in OFFERED and name not in self.defaults)
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
-        return {name: value for name, value in defaults_of(self.function).items() if name not in OFFERED}
+        """Its parameters. A keyword-only `task` is one too, since the word has many other uses."""
+        given = defaults_of(self.function)
+        return {name: value for name, value in given.items() if name not in OFFERED or name == "task"}
 
     @property
     def needs_labels(self) -> bool:
@@ -112,8 +128,9 @@ def selector(function: Any = None, /, *, name: str | None = None, **declared: An
 
     def decorate(function: Function) -> Function:
         fields = {"summary": first_paragraph(function), "module": function.__module__, **declared}
-        if isinstance(fields.get("departures"), str):
-            fields["departures"] = (fields["departures"],)
+        for listed in "departures", "tasks", "shaped_by":
+            if isinstance(fields.get(listed), str):
+                fields[listed] = (fields[listed],)
         return declare(function, Selector(name=name or function.__name__, function=function, **fields))
 
     if isinstance(function, str):

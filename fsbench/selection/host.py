@@ -1,4 +1,4 @@
-"""The chores that no selector should have to do: input, the call, the answer and its order."""
+"""The chores that no selector should have to do: its input, its call, and the order of its ties."""
 
 import numbers
 import warnings
@@ -9,58 +9,83 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.core.arrays import Flags, Floats, Ints
-from fsbench.core.errors import ContractError, InputError
+from fsbench.core.arrays import Flags, Ints, Matrix, is_sparse
+from fsbench.core.errors import InputError, Skip
 from fsbench.data import validation
+from fsbench.data.encoding import Encoding
+from fsbench.data.target import Target, Task, quantile_classes
 from fsbench.registry.catalog import Registry, installed
 from fsbench.registry.parameters import parse_spec
+from fsbench.selection import answers
 from fsbench.selection.contract import Ranking, Selector
 
-VERSION = 1
-"""Part of every key. Raise it when a change here can alter a ranking."""
+VERSION = 2
+"""This is part of every key. Raise it when a change here can alter a ranking."""
+
+QUANTILE_NOTE = "It takes only classes, so it got the target cut at its quantiles into up to five."
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingRows:
-    """All that a selector may see: finite values, and classes numbered from 0 with none absent."""
+    """All that a selector may see: finite columns, and a quantity or classes from 0 with none absent."""
 
-    X: Floats
-    y: Ints | None
+    X: Matrix
+    y: Any
+    task: Task = "classification"
+    owners: Ints | None = None
+    """The feature of each column, where some feature has several."""
+
+    @property
+    def n_features(self) -> int:
+        return int(self.X.shape[1] if self.owners is None else self.owners[-1] + 1)
 
     @cached_property
     def constant(self) -> Flags:
         return validation.constant_columns(self.X)
 
+    @cached_property
+    def classes(self) -> Ints:
+        return quantile_classes(self.y) if self.task == "regression" else np.asarray(self.y)
+
 
 def rank(
     selector: Any, X: Any, y: Any = None, k: int | None = None, seed: int = 0, **parameters: Any
 ) -> Ranking:
-    """Rank the columns of X with a selector, given by name or as a decorated function.
+    """Rank the features of X with a selector, given by name or as a decorated function.
 
-    `.order` lists every column, best first, and `.scores` has one value per column, or is None.
-    Empty cells are filled with their column's median.
+    `.order` lists every column of X, best first, and `.scores` has one value per column, or is None.
+    A DataFrame may have text and category columns. Missing numbers are filled with their column's median.
+    The task follows from y, unless `task="classification"` or `task="regression"` is given.
     """
     chosen, given = resolve(selector, installed())
+    task = None if "task" in chosen.defaults else parameters.pop("task", None)
     given |= chosen.checked(parameters)
-    matrix = validation.as_matrix(X)
-    if validation.has_gaps(matrix, getattr(X, "columns", None)):
-        warnings.warn(f"{np.isnan(matrix).sum()} empty cells were filled with column medians.", stacklevel=2)
-        matrix = validation.filled(matrix)[0]
-    if chosen.needs_labels and y is None:
-        use = "labels" if chosen.supervised else "number of classes"
-        raise InputError(f"{chosen.name} needs y, for the {use}.")
-    codes = validation.class_labels(y, len(matrix))[1] if chosen.needs_labels else None
-    if k is not None and not (isinstance(k, numbers.Integral) and 1 <= k <= matrix.shape[1]):
-        raise InputError(f"k must be a whole number from 1 to the {matrix.shape[1]} columns, not {k!r}.")
+    matrix, categories = validation.as_features(X)
+    is_incomplete = validation.has_missing(matrix, getattr(X, "columns", None))
+    if is_incomplete and (missing := validation.count_missing(matrix, categories)):
+        warnings.warn(f"{missing} missing values were filled with column medians.", stacklevel=2)
+    rows = TrainingRows(matrix, None)
+    if is_incomplete or categories:
+        encoding = Encoding.fit(matrix, categories)
+        rows = TrainingRows(encoding.transform(matrix), None, owners=encoding.owners if categories else None)
+    if chosen.needs_labels:
+        if y is None:
+            use = "labels" if chosen.supervised else "number of classes"
+            raise InputError(f"{chosen.name} needs y, for the {use}.")
+        target = Target.of(y, matrix.shape[0], task, str(getattr(y, "name", "")))
+        rows = replace(rows, y=target.y, task=target.task)
+    if k is not None and not (isinstance(k, numbers.Integral) and 1 <= k <= rows.n_features):
+        raise InputError(f"k must be a whole number from 1 to the {rows.n_features} columns, not {k!r}.")
     if not isinstance(seed, numbers.Integral) or seed < 0:
         raise InputError(f"seed must be a whole number from 0 up, not {seed!r}.")
-    return call(chosen, TrainingRows(matrix, codes), given, k, seed)
+    return call(chosen, rows, given, k, seed)
 
 
 def resolve(spec: Any, registry: Registry) -> tuple[Selector, dict[str, Any]]:
-    """A selector and its checked parameters, from `name:a=1,b=2` or a decorated function."""
+    """Return a selector and its checked parameters, from `name:a=1,b=2` or a decorated function."""
     name, given = parse_spec(spec) if isinstance(spec, str) else (spec, {})
     selector = registry.find(Selector, name)
+    selector.require()
     return selector, selector.checked(given)
 
 
@@ -70,97 +95,84 @@ def call(
     parameters: Mapping[str, Any],
     k: int | None,
     seed: int | Sequence[int],
+    *,
+    seeded_ties: bool = False,
 ) -> Ranking:
-    """Run a selector on prepared rows, and return a checked ranking of all columns."""
+    """Run a selector on prepared rows, and return a checked ranking of all features.
+
+    Ties go to the lower index, or with `seeded_ties` to an order that is drawn from the seed.
+    """
     if k is None and selector.depends_on_k:
         raise InputError(f"{selector.name} picks another set for each number of features, so it needs k.")
-    wanted = rows.X.shape[1] if k is None else int(k)
-    asked: dict[str, Any] = {}
-    if "k" in selector.asks:
-        asked["k"] = wanted
+    priority = np.arange(rows.n_features)
+    if seeded_ties:
+        priority = np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0]).permutation(priority)
+    shuffles = seeded_ties and selector.shuffle_columns
+    wanted = rows.n_features if k is None else int(k)
+    if rows.owners is None:
+        return _rank_columns(selector, rows, parameters, wanted, seed, priority, shuffles)
+
+    # k counts features, and a selector counts columns.
+    columns = wanted
+    if not selector.depends_on_k:
+        widest = np.sort(np.bincount(rows.owners))[::-1]
+        columns = int(widest[:wanted].sum())
+    while True:
+        ranking = _rank_columns(selector, rows, parameters, columns, seed, priority[rows.owners], shuffles)
+        short = wanted - len(np.unique(rows.owners[ranking.order[:columns]]))
+        if short <= 0:
+            return answers.by_feature(ranking, rows.owners)
+        columns = min(len(rows.owners), columns + max(short, columns // 4))
+
+
+def _rank_columns(
+    selector: Selector,
+    rows: TrainingRows,
+    parameters: Mapping[str, Any],
+    k: int,
+    seed: int | Sequence[int],
+    priority: Ints,
+    shuffles: bool,
+) -> Ranking:
+    X = rows.X if selector.sparse else validation.dense(rows.X, selector.name)
+    y, task = _target_for(selector, rows)
+    asked: dict[str, Any] = {"k": k, "task": task}
     if "rng" in selector.asks:
         asked["rng"] = np.random.default_rng(seed)
-    if "n_classes" in selector.asks and rows.y is not None:
-        asked["n_classes"] = int(rows.y.max()) + 1
-    labels = _read_only(rows.y) if selector.supervised and rows.y is not None else None
-    answer = selector.function(_read_only(rows.X), labels, **asked, **parameters)
-    return _complete(selector.name, answer, rows.constant, wanted if "k" in asked else rows.X.shape[1])
+    if "n_classes" in selector.asks:
+        asked["n_classes"] = int(rows.classes.max()) + 1
+    shown = np.argsort(priority, kind="stable") if shuffles else np.arange(len(priority))
+    if shuffles:
+        X = X[:, shown].sorted_indices() if is_sparse(X) else np.take(X, shown, axis=1)
+    offered = {name: asked[name] for name in selector.asks}
+    answer = selector.function(_protected(X), None if y is None else _protected(y), **offered, **parameters)
+    needed = k if "k" in offered else X.shape[1]
+    ranking = answers.complete(selector.name, answer, rows.constant[shown], needed, priority[shown])
+    if shuffles:
+        scores = None if ranking.scores is None else ranking.scores[np.argsort(shown)]
+        ranking = replace(ranking, order=shown[ranking.order], scores=scores)
+    if (rows.task, task) == ("regression", "classification"):
+        ranking = replace(ranking, notes=(*ranking.notes, QUANTILE_NOTE))
+    return ranking
 
 
-def _read_only(array: Any) -> Any:
+def _target_for(selector: Selector, rows: TrainingRows) -> tuple[Any, Task]:
+    """Return the target in the form that the selector takes, and the task that this form poses."""
+    if not selector.supervised:
+        return None, rows.task
+    if rows.task in selector.tasks:
+        return rows.y, rows.task
+    if rows.task == "regression":
+        return rows.classes, "classification"
+    if rows.y.max() == 1:  # Two classes are a quantity of 0 and 1.
+        return rows.y.astype(np.float64), "regression"
+    raise Skip(f"{selector.name} takes only a numeric target or two classes.")
+
+
+def _protected(array: Any) -> Any:
+    """Return a form through which a selector cannot change what others will see."""
+    if is_sparse(array):
+        return array.copy()
     view = array.view()
     view.flags.writeable = False
     return view
-
-
-def _complete(name: str, answer: Any, constant: Flags, needed: int) -> Ranking:
-    """Equal scores go to the lower index, and constant columns go last."""
-    if isinstance(answer, Ranking):
-        scores = None if answer.scores is None else _checked_scores(name, answer.scores, constant)
-        order = _checked_order(name, answer.order, constant, needed)
-        notes = (answer.notes,) if isinstance(answer.notes, str) else tuple(map(str, answer.notes))
-        ranking = replace(answer, order=order, scores=scores, notes=notes)
-    else:
-        scores = _checked_scores(name, answer, constant)
-        order = np.argsort(-scores)
-        # The default sort is several times faster, and as good where nothing ties.
-        if (scores[order[1:]] == scores[order[:-1]]).any():
-            order = np.argsort(-scores, kind="stable")
-        if len(order) > 2 and np.asarray(answer).dtype.kind in "iu":
-            _refuse_indices(name, scores, order)
-        ranking = Ranking(order, scores)
-    if not constant.any():
-        return ranking
-    last = constant[order]
-    return replace(ranking, order=np.concatenate([order[~last], order[last]]))
-
-
-def _refuse_indices(name: str, scores: Floats, order: Ints) -> None:
-    if np.array_equal(scores[order[::-1]], np.arange(len(order))):
-        raise ContractError(
-            f"{name} returned each column index once, which looks like an order, not scores. "
-            "Return fsbench.Ranking(order=...) for an order, or floats for scores."
-        )
-
-
-def _checked_scores(name: str, answer: Any, constant: Flags) -> Floats:
-    try:
-        scores = np.asarray(answer)
-    except ValueError:
-        scores = np.asarray(None)
-    if scores.dtype.kind not in "biuf" or scores.shape != constant.shape:
-        found = f"{scores.dtype} of shape {scores.shape}" if scores.ndim else type(answer).__name__
-        raise ContractError(
-            f"{name} must return one score for each of the {len(constant)} columns, "
-            f"or fsbench.Ranking(order=...), but it returned {found}."
-        )
-    scores = scores.astype(np.float64)
-    if (gaps := np.isnan(scores)).any():
-        if (faulty := np.flatnonzero(gaps & ~constant)).size:
-            raise ContractError(
-                f"{name} gave NaN as the score of {faulty.size} columns, first column {faulty[0]}. "
-                "Look for a division by zero, and give a column that cannot be scored -inf."
-            )
-        scores[gaps] = -np.inf
-    return scores
-
-
-def _checked_order(name: str, answer: Any, constant: Flags, needed: int) -> Ints:
-    order = np.asarray(answer)
-    if order.ndim != 1 or (order.size and order.dtype.kind not in "iu"):
-        raise ContractError(
-            f"{name}'s order must list column indices, but it is {order.dtype} of shape {order.shape}. "
-            "If these are scores, return them without a Ranking."
-        )
-    order = order.astype(np.int64)
-    if ((order < 0) | (order >= len(constant))).any():
-        raise ContractError(f"{name}'s order holds an index outside 0 to {len(constant) - 1}.")
-    listed = np.bincount(order, minlength=len(constant))
-    if listed.max() > 1:
-        raise ContractError(f"{name}'s order lists column {listed.argmax()} more than once.")
-    if len(order) < min(needed, int((~constant).sum())):
-        raise ContractError(
-            f"{name}'s order lists {len(order)} columns where {needed} are needed. "
-            "List them all, or ask for `k` and list that many."
-        )
-    return np.concatenate([order, np.flatnonzero(listed == 0)])

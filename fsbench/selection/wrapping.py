@@ -12,6 +12,7 @@ import numpy as np
 
 from fsbench.core.arrays import Floats, Ints, digest
 from fsbench.core.errors import ContractError
+from fsbench.core.scaling import standardized
 from fsbench.data import validation
 from fsbench.selection.contract import OFFERED, Ranking, selector
 
@@ -54,6 +55,7 @@ def wrap(method: Any, name: str | None = None, **declared: Any) -> Callable[...,
     fields = {
         "summary": f"{_title(method)}, wrapped.",
         "supervised": _title(_last_step(method)) != "VarianceThreshold",
+        "shuffle_columns": True,
         "module": sys._getframe(1).f_globals.get("__name__", "__main__"),
     }
     return selector(name=name or _title(method), rules=rules, **fields | declared)(wrapped)
@@ -121,7 +123,7 @@ def _answer(
         return Ranking(varying)
     columns = X[:, varying]
     if standardize:
-        columns = (columns - columns.mean(axis=0)) / columns.std(axis=0)
+        columns = standardized(columns)
     if hasattr(method, "get_params"):
         found = _read(_fitted(method, columns, y, k, seed, given))
     else:
