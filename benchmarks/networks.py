@@ -11,7 +11,6 @@ from fsbench.clouds.extractor import Extractor
 from fsbench.clouds.network_extractor import NetworkExtractor
 from fsbench.clouds.shapes import Clouds
 from fsbench.registry.catalog import installed
-from fsbench_plugins.extractors.networks import loading
 
 CASES = (
     ("dgcnn", {"width": 1024}, 3),
@@ -31,10 +30,11 @@ def measure() -> Iterator[Row]:
         seconds, _ = timed(partial(encode, clouds.points[0]))
         yield Row(f"`geometry`, {'upright' if upright else 'any pose'}", "1024 points", seconds)
     for name, options, target in CASES:
-        network = loading.fresh(installed().find(NetworkExtractor, name).recipe.model, 40, 0, **options)
+        backend = installed().find(NetworkExtractor, name).backend()
+        network = backend.fresh(40, 0, **options)
         results = []
         for form in network, copy.deepcopy(network).without_shortcuts():
-            work = partial(loading.encoder(form, 1024, "pooled", "cpu"), clouds.points[0])
+            work = partial(backend.encoder(form, 1024, "pooled", "cpu"), clouds.points[0])
             work()
             results.append(timed(work))
         (seconds, features), (plain_seconds, plain) = results

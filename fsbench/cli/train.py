@@ -14,26 +14,36 @@ from fsbench.core.errors import InputError
 @click.option(
     "--out", "-o", type=click.Path(dir_okay=False, path_type=Path), help="[default: NETWORK-DATASET.npz]"
 )
-@click.option("--epochs", type=click.IntRange(1), help="[default: the authors', 200 or 250]")
+@click.option(
+    "--recipe",
+    type=click.Choice(["authors", "quick"]),
+    default="authors",
+    show_default=True,
+    help="The authors' long training with SGD, or a short one with AdamW.",
+)
+@click.option("--epochs", type=click.IntRange(1), help="[default: the recipe's]")
 @click.option("--points", default=1024, show_default=True, help="Points per shape. Fewer train faster.")
 @click.option("--batch", type=click.IntRange(2), default=32, show_default=True, help="Shapes per step.")
 @click.option(
-    "--rate", type=click.FloatRange(0, 100, min_open=True), help="Learning rate.  [default: the authors']"
+    "--rate", type=click.FloatRange(0, 100, min_open=True), help="Learning rate.  [default: the recipe's]"
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
-@click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True)
+@click.option("--device", type=click.Choice(["cpu", "cuda", "mps"]), default="cpu", show_default=True)
+@click.option("--compile", "compiled", is_flag=True, help="On CUDA, compile for minutes to train faster.")
 @click.option("--jobs", "-j", type=click.IntRange(1), help="Threads.  [default: one per core]")
 @click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="Load data sets from this file.")
 def command(
     network: str,
     dataset: str,
     out: Path | None,
+    recipe: str,
     epochs: int | None,
     points: int,
     batch: int,
     rate: float | None,
     seed: int,
     device: str,
+    compiled: bool,
     jobs: int | None,
     plugins: tuple[str, ...],
 ) -> None:
@@ -56,11 +66,20 @@ def command(
         networks = ", ".join(plugin.name for plugin in registry.all(NetworkExtractor))
         raise InputError(f"{chosen.name} needs no training. The networks are {networks}.")
     clouds = find_clouds(dataset, registry)
-    settings = Settings(epochs or chosen.recipe.epochs, points, batch, rate or chosen.recipe.rate, seed)
+    usual = chosen.recipes[recipe]
+    settings = Settings(epochs or usual.epochs, points, batch, rate or usual.rate, seed, recipe)
     out = out or Path(f"{chosen.name}-{slug(clouds.about.name)}.npz")
     with progress_bar(f"Training {chosen.name}") as progress:
         weights = train(
-            clouds, chosen, settings, out, device=device, threads=jobs, progress=progress, report=notice
+            clouds,
+            chosen,
+            settings,
+            out,
+            device=device,
+            threads=jobs,
+            compiled=compiled,
+            progress=progress,
+            report=notice,
         )
     for number, model in enumerate(weights.models, 1):
         _, accuracy, balanced = model.scores[model.epoch - 1]

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-from fsbench.clouds.code import code_digest
 from fsbench.clouds.extractor import Encode, Encoder, Extractor, Setup
 from fsbench.clouds.shapes import MAX_POINTS, Clouds
 from fsbench.clouds.training import leakage
+from fsbench.clouds.training.backend import Backend
+from fsbench.clouds.training.recipe import Recipe
 from fsbench.clouds.training.weights import Weights
 from fsbench.core.arrays import digest
 from fsbench.core.errors import InputError
@@ -23,53 +23,43 @@ DEFAULTS = {"weights": "", "layer": "paper", "points": 0, "neighbors": 0, "unsee
 LAYERS = ("paper", "pooled", "hidden")
 USUAL_POINTS = 1024
 FEWEST_POINTS = 32
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """A network, and how its authors train it."""
-
-    model: str
-    """`module:class` of a `Network`."""
-    epochs: int
-    rate: float
-    stretch: tuple[float, float]
-    """The range of each axis's random scale in training."""
-    clip: float | None = None
-    """The limit on the gradient's norm."""
+VOUCHED = "That the weights have seen none of these shapes is the user's word."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class NetworkExtractor(Extractor):
-    recipe: Recipe
+    recipes: Mapping[str, Recipe]
+    backend: Callable[[], Backend]
+    """Calling it imports torch, which cached features do not need."""
 
 
-def network(*, name: str, citation: str) -> Callable[[Function], Function]:
-    """Declare a function that returns a `Recipe`."""
+def network(*, name: str, citation: str, recipe: Recipe) -> Callable[[Function], Function]:
+    """Declare a function that imports a network and returns its `Backend`. `recipe` is its authors'.
+
+    The digest of the plugin's code follows those imports, so it covers the network and its training.
+    """
 
     def decorate(function: Function) -> Function:
-        recipe = function()
+        backend = partial(_backend, function)
         plugin = NetworkExtractor(
             name=name,
             module=function.__module__,
             summary=first_paragraph(function),
             citation=citation,
             defaults=DEFAULTS,
-            prepare=partial(_prepare, name, recipe.model),
-            recipe=recipe,
+            prepare=partial(_prepare, name, backend),
+            recipes={"authors": recipe, "quick": recipe.quick()},
+            backend=backend,
         )
         return declare(function, plugin)
 
     return decorate
 
 
-def torch_side() -> ModuleType:
-    """The module that builds networks. Cached features need no torch, so it is imported only here."""
+def _backend(function: Callable[[], Backend]) -> Backend:
     if find_spec("torch") is None:
         raise InputError("The networks need PyTorch. Install fsbench with its `torch` extra.")
-    from fsbench_plugins.extractors.networks import loading
-
-    return loading
+    return function()
 
 
 def check_points(points: object) -> None:
@@ -77,7 +67,7 @@ def check_points(points: object) -> None:
         raise InputError(f"points must be a whole number from {FEWEST_POINTS} to {MAX_POINTS}, not {points}.")
 
 
-def _prepare(name: str, model: str, clouds: Clouds, given: Mapping[str, Any]) -> Setup:
+def _prepare(name: str, backend: Callable[[], Backend], clouds: Clouds, given: Mapping[str, Any]) -> Setup:
     values: dict[str, Any] = {**DEFAULTS, **given}
     if values["layer"] not in LAYERS:
         raise InputError(f"{name}'s layer must be one of {', '.join(LAYERS)}, not {values['layer']!r}.")
@@ -95,26 +85,25 @@ def _prepare(name: str, model: str, clouds: Clouds, given: Mapping[str, Any]) ->
     title = format_spec(
         name, {key: value for key, value in given.items() if key not in ("weights", "unseen")}
     )
-    vouched = ("That the weights have seen none of these shapes is the user's word.",) * values["unseen"]
+    vouched = (VOUCHED,) if values["unseen"] else ()
 
     def encoder(identity: str, build: Callable[[], Any]) -> Encoder:
         def load(device: str) -> Encode:
-            encode: Encode = torch_side().encoder(build(), options["points"], values["layer"], device)
-            return encode
+            return backend().encoder(build(), options["points"], values["layer"], device)
 
-        return Encoder(digest(code_digest("networks/*.py"), identity, options, values["layer"]), load)
+        return Encoder(digest(identity, options, values["layer"]), load)
 
     def restore(state: Mapping[str, Any]) -> Any:
-        return torch_side().restored(model, state, str(path), **options)
+        return backend().restored(state, str(path), **options)
 
     if path is None:
-        untrained = encoder("", lambda: torch_side().fresh(model, 2, 0, **options))
+        untrained = encoder("", lambda: backend().fresh(2, 0, **options))
         note = f"The weights of {name} are random. `fsbench train {name} DATASET` trains them."
         return Setup(f"{title}, untrained", [untrained], notes=(note,))
     # Weights may know an official split's training rows, which ties their features to that split.
     has_one_split = len(clouds.folds) == 1
     if trained is None:
-        state = torch_side().read_checkpoint(path)
+        state = backend().read_checkpoint(path)
         built = restore(state)
         if not values["unseen"]:
             leakage.check_outside(clouds, built.classes, state, path.name)
@@ -130,7 +119,10 @@ def _prepare(name: str, model: str, clouds: Clouds, given: Mapping[str, Any]) ->
         raise InputError(f"{path.name} was trained with normals, which {clouds.about.name} lacks.")
     models = leakage.models_for(clouds, trained, path.name, values["unseen"])
     encoders = [encoder(digest(*chosen.state.values()), partial(restore, chosen.state)) for chosen in models]
-    picked = f"The epoch was picked on validation rows: {', '.join(str(chosen.epoch) for chosen in models)}."
+    epochs = ", ".join(str(chosen.epoch) for chosen in models)
+    picked = (
+        f"The recipe was `{trained.settings.recipe}`, and the epoch was picked on validation rows: {epochs}."
+    )
     label = f"{title}, {_training(trained, clouds)}"
     return Setup(label, encoders, has_one_split or len(models) > 1, notes=(picked, *vouched))
 
@@ -138,4 +130,4 @@ def _prepare(name: str, model: str, clouds: Clouds, given: Mapping[str, Any]) ->
 def _training(weights: Weights, clouds: Clouds) -> str:
     epochs, points = weights.settings.epochs, weights.settings.points
     elsewhere = "" if weights.dataset == clouds.about.name else f" of {weights.dataset}"
-    return f"trained {epochs} epoch{'s' * (epochs != 1)} on {points} points{elsewhere}"
+    return f"trained {epochs} {'epoch' if epochs == 1 else 'epochs'} on {points} points{elsewhere}"

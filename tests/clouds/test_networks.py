@@ -9,13 +9,10 @@ from clouds.network_oracle import ORACLE, authors_state
 
 torch = pytest.importorskip("torch")
 
-from fsbench_plugins.extractors.networks import kernels, loading  # noqa: E402
+from fsbench_plugins.extractors import curvenet, dgcnn, medpt  # noqa: E402
+from fsbench_plugins.extractors.networks import kernels  # noqa: E402
 
-MODELS = {
-    "dgcnn": "fsbench_plugins.extractors.networks.dgcnn:DGCNN",
-    "curvenet": "fsbench_plugins.extractors.networks.curvenet:CurveNet",
-    "3dmedpt": "fsbench_plugins.extractors.networks.medpt:MedPT",
-}
+BACKENDS = {"dgcnn": dgcnn.dgcnn(), "curvenet": curvenet.curvenet(), "3dmedpt": medpt.medpt()}
 
 
 def error(found, expected):
@@ -23,7 +20,7 @@ def error(found, expected):
 
 
 def authors_network(name):
-    return loading.restored(MODELS[name.removesuffix("_e512")], authors_state(name), name).eval()
+    return BACKENDS[name.removesuffix("_e512")].restored(authors_state(name), name).eval()
 
 
 @pytest.mark.parametrize("plain", [False, True], ids=["shortcuts", "plain"])
@@ -61,14 +58,15 @@ def test_curvenet_pools_a_larger_cloud_as_the_authors_do():
 )
 def test_extracts_the_papers_vector_in_float32(name, array, width):
     oracle = np.load(ORACLE / f"{name}.npz")
-    features = loading.encoder(authors_network(name), 1024, "paper", "cpu")(oracle["input"][0])
+    backend = BACKENDS[name.removesuffix("_e512")]
+    features = backend.encoder(authors_network(name), 1024, "paper", "cpu")(oracle["input"][0])
     assert features.shape == (width,)
     assert error(features, oracle[array][0]) < 1e-2
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", BACKENDS)
 def test_training_shortcuts_change_no_gradient_or_statistic(name):
-    quick = loading.fresh(MODELS[name], 3, seed=0, points=64).double().train()
+    quick = BACKENDS[name].fresh(3, seed=0, points=64).double().train()
     for key, parameter in quick.named_parameters():
         if key.endswith("1.weight") and parameter.ndim == 1:
             parameter.data[::3] *= -1

@@ -67,7 +67,7 @@ def test_the_command_trains_weights_that_extraction_names(cli, tmp_path):
 
 
 def test_resuming_gives_the_uninterrupted_weights(tmp_path, monkeypatch):
-    monkeypatch.setattr("fsbench.clouds.training.trainer.SECONDS_BETWEEN_CHECKPOINTS", 0)
+    monkeypatch.setattr("fsbench_plugins.extractors.networks.trainer.SECONDS_BETWEEN_CHECKPOINTS", 0)
     clouds, settings = blobs(22, [np.arange(2)]), replace(QUICK, epochs=2)
     (whole,) = trained(clouds, tmp_path / "whole.npz", settings=settings).models
 

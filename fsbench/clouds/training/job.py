@@ -7,15 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from fsbench.clouds.code import code_digest
-from fsbench.clouds.network_extractor import NetworkExtractor, check_points, torch_side
+from fsbench.clouds.network_extractor import NetworkExtractor, check_points
 from fsbench.clouds.shapes import Clouds
-from fsbench.clouds.training.weights import Settings, Weights
+from fsbench.clouds.training.backend import FoldJob, Hardware
+from fsbench.clouds.training.weights import Model, Settings, Weights
 from fsbench.core.arrays import Ints, digest
 from fsbench.core.errors import InputError
 from fsbench.core.storage import cache_folder
 from fsbench.data.dataset import Fold
 from fsbench.data.splits import stratified
+from fsbench.registry.fingerprint import fingerprint
 
 ONE_VALIDATION_ROW_IN = 10
 
@@ -28,6 +29,7 @@ def train(
     *,
     device: str = "cpu",
     threads: int | None = None,
+    compiled: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
     report: Callable[[str], None] = lambda line: None,
 ) -> Weights:
@@ -35,29 +37,27 @@ def train(
     check_points(settings.points)
     parts = list(_parts(clouds, settings.seed))
     rows = [part for pair in parts for part in pair]
-    job = digest(network.name, asdict(network.recipe), asdict(settings), clouds.digest, clouds.y, *rows)
+    recipe = network.recipes[settings.recipe]
+    job = digest(network.name, asdict(recipe), asdict(settings), clouds.digest, clouds.y, *rows)
     if out.exists():
         if (finished := Weights.load(out)) and finished.job == job:
             return finished
         raise InputError(f"{out} exists and is not the result of this training. Choose another --out.")
     out.parent.mkdir(parents=True, exist_ok=True)
-    target = torch_side().checked_device(device)
-    from fsbench.clouds.training.trainer import Trainer, use_threads
-
-    use_threads(threads)
-    folder = cache_folder() / "training" / digest(job, code_digest("networks/*.py", "training/trainer.py"))
-    trainers = [Trainer(clouds, network.recipe, settings, *pair, target) for pair in parts]
-    total = sum(trainer.steps for trainer in trainers)
+    folder = cache_folder() / "training" / digest(job, fingerprint(network.module))
+    folds = [FoldJob(clouds, *pair, recipe, settings) for pair in parts]
+    total = sum(fold.steps for fold in folds)
     models = []
-    for k, trainer in enumerate(trainers):
-        before = sum(earlier.steps for earlier in trainers[:k])
-        fold = f"fold {k + 1}/{len(trainers)}, " * (len(trainers) > 1)
-        for step, line in trainer.run(folder / f"{k}.npz"):
+    for k, fold in enumerate(folds):
+        before = sum(earlier.steps for earlier in folds[:k])
+        trainer = network.backend().trainer(fold, Hardware(device, threads, compiled))
+        for step, news in trainer.run(folder / f"{k}.npz"):
             progress(before + step, total)
-            if line:
-                report(fold + line)
-        models.append(trainer.best())
-    normals = trainers[0].uses_normals
+            if news:
+                report(f"fold {k + 1}/{len(folds)}, {news}" if len(folds) > 1 else news)
+        seen = np.r_[fold.training_rows, fold.validation_rows]
+        models.append(Model(trainer.best_weights(), clouds.identities[seen], trainer.scores))
+    normals = trainer.uses_normals
     weights = Weights(network.name, clouds.about.name, clouds.classes, normals, settings, job, tuple(models))
     weights.save(out)
     shutil.rmtree(folder, ignore_errors=True)

@@ -17,7 +17,7 @@ from fsbench.core.arrays import Ints
 from fsbench.core.errors import InputError
 from fsbench.core.storage import load_arrays, save_arrays
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Settings:
     batch: int
     rate: float
     seed: int
+    recipe: str = "authors"
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,14 @@ from fsbench_plugins.extractors.networks.layers import (
     linear,
     max_and_mean,
 )
-from fsbench_plugins.extractors.networks.neighbors import farthest, gather, largest_among, nearest
+from fsbench_plugins.extractors.networks.neighbors import (
+    edge_sums,
+    farthest,
+    gather,
+    largest,
+    largest_among,
+    nearest,
+)
 
 DESIGN_POINTS = 1024
 # Each block's key, its share of the points, its pooling radius, its output and inner widths, and its curves.
@@ -60,7 +67,8 @@ class CurveNet(Network):
             if pools := count != positions.shape[1]:
                 centres = gather(positions, farthest(positions, count, self.plain))
                 reach = radius * (DESIGN_POINTS / self.points) ** 0.5
-                x = largest_among(x, _first_within(centres, positions, reach, self.neighbors), self.plain)
+                within = _first_within(centres, positions, reach, self.neighbors, self.plain)
+                x = largest_among(x, within, self.plain)
                 positions = centres
             if pools or self.plain:
                 sets = nearest(positions, positions, self.neighbors + 1, self.plain)
@@ -79,13 +87,14 @@ class CurveNet(Network):
 
 
 @torch.no_grad()
-def _first_within(centres: Tensor, positions: Tensor, radius: float, k: int) -> Tensor:
-    """The k lowest indices within the radius, not the nearest. The first fills any gaps."""
+def _first_within(centres: Tensor, positions: Tensor, radius: float, k: int, plain: bool) -> Tensor:
+    """Find the k lowest indices within the radius, not the nearest. The first repeats if there are fewer."""
     count = positions.shape[1]
     inside = torch.cdist(centres, positions) <= radius
-    index = torch.where(inside, torch.arange(count, device=positions.device), count)
-    first = index.topk(min(k, count), largest=False).values
-    return torch.where(first < count, first, first[..., :1])
+    # Every point inside outranks every point outside.
+    priority = inside * count - torch.arange(count, device=positions.device, dtype=torch.float32)
+    first = largest(priority, min(k, count), plain)
+    return torch.where(inside.gather(2, first), first, first[..., :1])
 
 
 def _edges(positions: Tensor, sets: Tensor) -> Tensor:
@@ -119,13 +128,15 @@ class LocalMixing(Layer):
         self.mlp = nn.Sequential(Dense(width, width))
 
     def forward(self, positions: Tensor, x: Tensor, sets: Tensor) -> Tensor:
-        if self.is_folding:
-            weight, offset = self.xyz2feature.folded()
-            of_neighbor, of_centre = _per_point(positions, weight)
-            edges = gather(x + of_neighbor, sets).add_((of_centre + offset - x)[:, :, None])
-        else:
+        if self.plain:
             edges = gather(x, sets) - x[:, :, None] + self.xyz2feature(_edges(positions, sets))
-        return leaky(self.mlp(leaky(edges))).mean(2)
+        else:
+            terms = _per_point(positions, self.xyz2feature.weight)
+            of_neighbor, of_centre = self.xyz2feature.norm.of_edges(*terms, sets)
+            edges = edge_sums(of_neighbor + x, of_centre - x, sets)
+        with self.mixed_precision(x):
+            mixed = leaky(self.mlp(leaky(edges)))
+        return mixed.mean(2, dtype=x.dtype)
 
 
 class Block(Layer):

@@ -40,7 +40,9 @@ class DGCNN(Network):
         levels = [clouds[..., :3]]
         for conv in self.conv1, self.conv2, self.conv3, self.conv4:
             levels.append(self._edge_convolution(conv, levels[-1]))
-        return max_and_mean(leaky(self.conv5(torch.cat(levels[1:], dim=-1))))
+        with self.mixed_precision(clouds):
+            embedded = leaky(self.conv5(torch.cat(levels[1:], dim=-1)))
+        return max_and_mean(embedded.to(clouds.dtype))
 
     def _edge_convolution(self, conv: Dense, x: Tensor) -> Tensor:
         sets = nearest(x, x, self.neighbors, self.plain)

@@ -84,19 +84,19 @@ def row_winners(values: Floats, sets: Ints) -> Ints:
 def farthest(positions: Floats, allowed: Flags, count: int) -> Ints:
     """Farthest-point sampling of each cloud, from its first point."""
     taken = np.zeros((len(positions), count), dtype=np.int64)
-    gaps = np.empty(positions.shape[1], dtype=positions.dtype)
+    distances = np.empty(positions.shape[1], dtype=positions.dtype)
     for cloud in range(len(positions)):
         points = positions[cloud]
         for j in range(len(points)):
-            gaps[j] = np.inf if allowed[cloud, j] else -1
+            distances[j] = np.inf if allowed[cloud, j] else -1
         for step in range(1, count):
             last = points[taken[cloud, step - 1]]
             x, y, z = last[0], last[1], last[2]
             widest = -1.0
             for j in range(len(points)):
-                gaps[j] = min(
-                    gaps[j], (points[j, 0] - x) ** 2 + (points[j, 1] - y) ** 2 + (points[j, 2] - z) ** 2
+                distances[j] = min(
+                    distances[j], (points[j, 0] - x) ** 2 + (points[j, 1] - y) ** 2 + (points[j, 2] - z) ** 2
                 )
-                if gaps[j] > widest:
-                    widest, taken[cloud, step] = gaps[j], j
+                if distances[j] > widest:
+                    widest, taken[cloud, step] = distances[j], j
     return taken

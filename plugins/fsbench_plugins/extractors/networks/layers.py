@@ -1,13 +1,14 @@
 """The parts that the networks share."""
 
 from collections.abc import Mapping
-from typing import Self
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fsbench_plugins.extractors.networks.neighbors import flat_index, largest_among
+from fsbench_plugins.extractors.networks.neighbors import flat_index, largest_among, sum_among
 
 
 class Layer(nn.Module):
@@ -17,6 +18,15 @@ class Layer(nn.Module):
     @property
     def is_folding(self) -> bool:
         return not (self.training or self.plain)
+
+    def mixed_precision(self, x: Tensor) -> AbstractContextManager[Any]:
+        """Multiply in bfloat16 when training on a GPU.
+
+        It is for the large products only. Differences between neighbours need float32.
+        """
+        if self.training and x.is_cuda and not self.plain:
+            return torch.autocast("cuda", torch.bfloat16, cache_enabled=False)
+        return nullcontext()
 
 
 class Network(Layer):
@@ -74,6 +84,19 @@ class Norm(nn.BatchNorm1d, Layer):
         scale = self.weight * torch.rsqrt(variance + self.eps)
         return scale, self.bias - scale * mean
 
+    def of_edges(self, of_neighbor: Tensor, of_centre: Tensor, sets: Tensor) -> tuple[Tensor, Tensor]:
+        """Normalise the edges of_neighbor[j] + of_centre[i], and return them as two such terms again.
+
+        The statistics over edges follow from sums over points, so no tensor of edges is needed.
+        """
+        if self.training:
+            mean, variance = _edge_statistics(of_neighbor, of_centre, sets)
+            self.track(mean, variance, sets.numel())
+        else:
+            mean, variance = self.get_buffer("running_mean"), self.get_buffer("running_var")
+        scale, offset = self.affine_for(mean, variance)
+        return of_neighbor * scale, torch.addcmul(offset, of_centre, scale)
+
     @torch.no_grad()
     def track(self, mean: Tensor, variance: Tensor, count: int) -> None:
         """Update the running statistics as a batch with these would."""
@@ -99,32 +122,26 @@ class Dense(Layer):
     def weight(self) -> Tensor:
         return self.parts[0].weight
 
-    def folded(self) -> tuple[Tensor, Tensor]:
-        return self.parts[1].folded(self.parts[0])
+    @property
+    def norm(self) -> Norm:
+        return self.parts[1]
 
     def edge_maximum(self, of_neighbor: Tensor, of_centre: Tensor, sets: Tensor) -> Tensor:
-        """The maximum over j of norm(of_neighbor[j] + of_centre[i]), with no tensor of edges.
-
-        Batch norm is monotonic in each channel, and its statistics over edges follow from sums over points.
-        """
-        norm = self.parts[1]
-        if self.training:
-            mean, variance = _edge_statistics(of_neighbor, of_centre, sets)
-            norm.track(mean, variance, sets.numel())
-        else:
-            mean, variance = norm.get_buffer("running_mean"), norm.get_buffer("running_var")
-        scale, offset = norm.affine_for(mean, variance)
-        return largest_among(of_neighbor * scale, sets, False) + torch.addcmul(offset, of_centre, scale)
+        """Take the maximum over j of norm(of_neighbor[j] + of_centre[i]), with no tensor of edges."""
+        of_neighbor, of_centre = self.norm.of_edges(of_neighbor, of_centre, sets)
+        return largest_among(of_neighbor, sets, False) + of_centre
 
 
 def _edge_statistics(of_neighbor: Tensor, of_centre: Tensor, sets: Tensor) -> tuple[Tensor, Tensor]:
-    index = flat_index(sets, of_neighbor).flatten(0, 1)
-    neighbor, centre = of_neighbor.flatten(0, 1), of_centre.flatten(0, 1)
-    shares = torch.bincount(index.flatten(), minlength=len(neighbor)).to(neighbor.dtype) / index.numel()
-    means = shares @ neighbor, centre.mean(0)
-    neighbor, centre = neighbor - means[0], centre - means[1]
-    around = functional.embedding_bag(index, neighbor, mode="sum") * (2 / index.shape[1])
-    return means[0] + means[1], shares @ neighbor.square() + (centre * (centre + around)).mean(0)
+    index = flat_index(sets, of_neighbor).flatten()
+    # Unlike `bincount`, this does not make a GPU report its largest index.
+    uses = of_neighbor.new_zeros(of_neighbor.shape[0] * of_neighbor.shape[1])
+    shares = uses.index_add(0, index, uses.new_ones(len(index))) / len(index)
+    means = shares @ of_neighbor.flatten(0, 1), of_centre.mean((0, 1))
+    neighbor, centre = of_neighbor - means[0], of_centre - means[1]
+    around = sum_among(neighbor, sets) * (2 / sets.shape[2])
+    variance = shares @ neighbor.flatten(0, 1).square() + (centre * (centre + around)).mean((0, 1))
+    return means[0] + means[1], variance
 
 
 def linear(inputs: int, outputs: int) -> nn.Linear:

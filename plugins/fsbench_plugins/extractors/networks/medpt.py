@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from fsbench_plugins.extractors.networks.layers import Layer, Network, Norm, linear, maximum
-from fsbench_plugins.extractors.networks.neighbors import farthest, gather, nearest
+from fsbench_plugins.extractors.networks.neighbors import edge_sums, farthest, gather, nearest
 
 HEADS = 8
 KEY_WIDTH = 32
@@ -75,7 +75,9 @@ class TwoLayers(Layer):
         return self.norms[0].after(self.linears[0], x)
 
     def finish(self, first: Tensor, axis: int) -> Tensor:
-        return maximum(self.norms[1].after(self.linears[1], first.relu_()), axis).relu()
+        with self.mixed_precision(first):
+            second = self.norms[1].after(self.linears[1], first.relu_())
+        return maximum(second, axis).relu().to(first.dtype)
 
 
 class LocalAttention(Layer):
@@ -98,16 +100,10 @@ class LocalAttention(Layer):
             of_difference, of_own, of_offset = weight.split(self.sections, dim=1)
             of_position = (of_offset @ self.mlp_h.weight).T
             of_neighbor = x @ of_difference.T + positions @ of_position
-            return gather(of_neighbor, sets), (own @ (of_own - of_difference).T - centres @ of_position)[
-                :, :, None
-            ]
+            return of_neighbor, own @ (of_own - of_difference).T - centres @ of_position
 
         def normed(layer: nn.Linear, norm: Norm) -> Tensor:
-            if self.training:
-                return norm.forward(torch.add(*per_point(layer.weight)))
-            weight, offset = norm.folded(layer)
-            of_neighbor, of_centre = per_point(weight)
-            return of_neighbor.add_(of_centre + offset)
+            return edge_sums(*norm.of_edges(*per_point(layer.weight), sets), sets)
 
         if self.plain:
             others = gather(x, sets)
@@ -116,10 +112,11 @@ class LocalAttention(Layer):
             first, keys, values = self.mlp.first(edges), self.mlp_k(edges), self.bn_value(self.mlp_v(edges))
         else:
             first, values = normed(self.mlp.linears[0], self.mlp.norms[0]), normed(self.mlp_v, self.bn_value)
-            keys = per_point(self.mlp_k.weight)[0]  # The centre's term cancels in the softmax.
+            keys = gather(per_point(self.mlp_k.weight)[0], sets)  # The centre's term cancels in the softmax.
         queries = self.bn_query.after(self.mlp_q, self.mlp.finish(first, axis=2)).relu()
-        attended: Tensor = queries.unflatten(-1, (HEADS, KEY_WIDTH)) @ (keys.softmax(2).mT @ values)
-        return attended.flatten(2)
+        with self.mixed_precision(x):
+            attended: Tensor = queries.unflatten(-1, (HEADS, KEY_WIDTH)) @ (keys.softmax(2).mT @ values)
+        return attended.flatten(2).to(x.dtype)
 
 
 class GlobalAttention(Layer):

@@ -1,53 +1,78 @@
-"""Finding and gathering neighbours. With `plain`, and on a GPU, only PyTorch's own operations are used."""
+"""Finding and gathering neighbours. With `plain`, only PyTorch's own operations are used."""
+
+import shutil
+from importlib.util import find_spec
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from fsbench_plugins.extractors.networks import kernels
 
 BLOCK = 256
+# Triton builds a launcher in C for each of its kernels.
+HAS_C_COMPILER = bool(shutil.which("gcc") or shutil.which("clang"))
+HAS_TRITON = find_spec("triton") is not None and HAS_C_COMPILER and torch.cuda.is_available()
+if HAS_TRITON:
+    from fsbench_plugins.extractors.networks import cuda_kernels
+
+
+def largest(scores: Tensor, k: int, plain: bool) -> Tensor:
+    """Find the places of the k largest scores on the last axis, largest first."""
+    if scores.is_cpu and not plain:
+        return torch.from_numpy(kernels.largest(scores.flatten(0, -2).numpy(), k)).view(*scores.shape[:-1], k)
+    if scores.is_cuda and HAS_TRITON and not plain:
+        places: Tensor = cuda_kernels.largest(scores, k)
+        return places
+    return scores.topk(k).indices
 
 
 @torch.no_grad()
 def nearest(queries: Tensor, points: Tensor, k: int, plain: bool) -> Tensor:
-    """Each query's k nearest points, nearest first; all of them if there are fewer."""
+    """Find each query's k nearest points, nearest first, or all of them if there are fewer."""
     k = min(k, points.shape[1])
     offsets = points.square().sum(-1)[:, None] / -2
-    if plain or not points.is_cpu:
-        return torch.baddbmm(offsets, queries, points.mT).topk(k).indices
-    found = []
-    # In blocks whose scores are still in the processor's cache when they are searched.
-    for block in queries.split(BLOCK, dim=1):
-        scores = torch.baddbmm(offsets, block, points.mT)
-        found.append(
-            torch.from_numpy(kernels.largest(scores.flatten(0, 1).numpy(), k)).view(len(block), -1, k)
-        )
-    return torch.cat(found, dim=1)
+    # A CPU works in blocks, whose scores are still in its cache when they are searched.
+    blocks = queries.split(BLOCK, dim=1) if points.is_cpu and not plain else [queries]
+    return torch.cat([largest(torch.baddbmm(offsets, block, points.mT), k, plain) for block in blocks], dim=1)
 
 
 @torch.no_grad()
 def farthest(positions: Tensor, count: int, plain: bool, *, skip_within: float = -1) -> Tensor:
-    """Farthest-point sampling from point 0, of the points whose squared norm is over `skip_within`."""
+    """Take point 0, then always the farthest of the points whose squared norm is over `skip_within`."""
     allowed = positions.square().sum(-1) > skip_within
     if not plain and positions.is_cpu:
         return torch.from_numpy(kernels.farthest(positions.contiguous().numpy(), allowed.numpy(), count))
-    gaps = torch.where(allowed, torch.inf, -1.0).to(positions.dtype)
+    distances = torch.where(allowed, torch.inf, -1.0).to(positions.dtype)
+    if not plain and positions.is_cuda and HAS_TRITON:
+        places: Tensor = cuda_kernels.farthest(distances, count, positions)
+        return places
     taken = [torch.zeros_like(allowed[:, :1], dtype=torch.long)]
     for _ in range(count - 1):
-        gaps = gaps.minimum((positions - gather(positions, taken[-1])).square().sum(-1))
-        taken.append(gaps.argmax(dim=1, keepdim=True))
+        distances = distances.minimum((positions - gather(positions, taken[-1])).square().sum(-1))
+        taken.append(distances.argmax(dim=1, keepdim=True))
     return torch.cat(taken, dim=1)
 
 
 def gather(values: Tensor, index: Tensor) -> Tensor:
-    """Each cloud's rows at `index`, which is clouds x anything."""
+    """Take each cloud's rows at `index`, which is clouds x anything."""
     return values.flatten(0, 1).index_select(0, flat_index(index, values).flatten()).view(*index.shape, -1)
 
 
+def edge_sums(of_neighbor: Tensor, of_centre: Tensor, sets: Tensor) -> Tensor:
+    """Return of_neighbor[j] + of_centre[i] for each j in set i: clouds x centres x neighbours x channels."""
+    edges = gather(of_neighbor, sets)
+    # In place is quicker, except that autograd would copy the whole of a view that has changed.
+    return edges + of_centre[:, :, None] if edges.requires_grad else edges.add_(of_centre[:, :, None])
+
+
 def largest_among(values: Tensor, sets: Tensor, plain: bool) -> Tensor:
-    """Each channel's maximum over each set of points."""
-    if plain or not values.is_cpu:
+    """Take each channel's maximum over each set of points."""
+    if plain:
         return gather(values, sets).max(dim=2).values
+    if not values.is_cpu:
+        # Only the winners get a gradient, so no tensor of edges is kept for it.
+        return values.gather(1, sets.gather(2, gather(values.detach(), sets).argmax(dim=2)))
     rows = values.flatten(0, 1).contiguous()
     arguments = rows.detach().numpy(), flat_index(sets, values).flatten(0, 1).numpy()
     if values.requires_grad:
@@ -57,7 +82,15 @@ def largest_among(values: Tensor, sets: Tensor, plain: bool) -> Tensor:
     return maxima.view(*sets.shape[:2], -1)
 
 
+def sum_among(values: Tensor, sets: Tensor) -> Tensor:
+    """Add each channel up over each set of points."""
+    if not values.is_cpu:
+        return gather(values, sets).sum(2)
+    sums = functional.embedding_bag(flat_index(sets, values).flatten(0, 1), values.flatten(0, 1), mode="sum")
+    return sums.view(*sets.shape[:2], -1)
+
+
 def flat_index(index: Tensor, values: Tensor) -> Tensor:
-    """Indices within each cloud, as indices into all the clouds' points together."""
+    """Turn indices within each cloud into indices into all the clouds' points together."""
     starts = torch.arange(len(values), device=index.device) * values.shape[1]
     return index + starts.view(-1, *[1] * (index.ndim - 1))
