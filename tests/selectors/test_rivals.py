@@ -32,11 +32,18 @@ def greedy(relevance, merit, k):
 
 @pytest.mark.parametrize("stored", [2**24, 100])
 def test_mrmr_is_f_over_mean_correlation(monkeypatch, stored):
-    monkeypatch.setattr("fsbench_plugins.selectors.mrmr.STORED_VALUES", stored)
+    monkeypatch.setattr("fsbench_plugins.shared.gram.STORED_VALUES", stored)
     X, y = table(d=70)
     f, correlations = f_classif(X, y)[0], np.maximum(np.abs(np.corrcoef(X.T)), 0.001)
     expected = greedy(f, lambda j, chosen: f[j] / correlations[j, chosen].mean(), 70)
     assert list(fsbench.rank("mrmr", X, y).order) == expected
+
+
+def test_mrmr_may_take_a_copy_of_a_strong_column_where_cmim_does_not():
+    X, y = table()
+    X[:, 0] = X[:, 1] = X[:, 0] + 20 * (y == 0)
+    assert set(fsbench.rank("mrmr", X, y).order[:2]) == {0, 1}
+    assert set(fsbench.rank("cmim", X, y).order[:2]) != {0, 1}
 
 
 @pytest.mark.parametrize("spec", ["mrmr:criterion=mi", "jmi", "cmim"])
@@ -95,7 +102,7 @@ def test_laplacian_is_the_papers_formula():
 
 
 def test_lasso_is_the_whole_fit_and_its_tail_is_the_gradient(monkeypatch):
-    monkeypatch.setattr("fsbench_plugins.selectors.lasso.FIRST_COLUMNS", 4)
+    monkeypatch.setattr("fsbench_plugins.shared.proximal_newton.FIRST_COLUMNS", 4)
     X, _ = table(n=80, d=30)
     y = (X[:, :4].sum(axis=1) > np.median(X[:, :4].sum(axis=1))).astype(int)
     Z = zscore(X)
@@ -104,7 +111,7 @@ def test_lasso_is_the_whole_fit_and_its_tail_is_the_gradient(monkeypatch):
     pull = np.abs((y - model.predict_proba(Z)[:, 1]) @ Z) / strength
     expected = np.where(model.coef_[0] != 0, np.abs(model.coef_[0]), pull - 1)
     assert 3 < (expected > 0).sum() < 15
-    np.testing.assert_allclose(fsbench.rank("lasso", X, y, penalty=0.2).scores, expected, atol=0.02)
+    np.testing.assert_allclose(fsbench.rank("lasso", X, y, penalty=0.2).scores, expected, atol=0.002)
 
 
 class CostPerColumn(SVC):
@@ -137,9 +144,11 @@ def test_forest_orders_unused_columns_by_fisher_score():
     assert (np.diff(f_classif(X, y)[0][unused]) <= 0).all()
 
 
-@pytest.mark.parametrize("name", ["lasso", "svm-rfe"])
-def test_a_sample_of_many_rows_keeps_a_rare_class_and_is_reported(monkeypatch, name):
-    monkeypatch.setattr(f"fsbench_plugins.{name.replace('-', '_')}.MAX_ROWS", 40)
+@pytest.mark.parametrize(
+    ("name", "module"), [("lasso", "shared.penalized"), ("svm-rfe", "selectors.svm_rfe")]
+)
+def test_a_sample_of_many_rows_keeps_a_rare_class_and_is_reported(monkeypatch, name, module):
+    monkeypatch.setattr(f"fsbench_plugins.{module}.MAX_ROWS", 40)
     y = np.arange(2000) < 3
     X = np.random.default_rng(0).normal(size=(2000, 5))
     X[y, 3] += 8

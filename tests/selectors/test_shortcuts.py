@@ -90,7 +90,7 @@ def test_sparse_counts_give_the_answer_of_the_direct_form(monkeypatch, name):
     X = np.random.default_rng(3).poisson(0.05, size=(50, 200))
     y = np.arange(50) % 3
     found = fsbench.rank(name, X, y).scores
-    monkeypatch.setattr(f"fsbench_plugins.{name}.dual_is_cheaper", lambda *_: False)
+    monkeypatch.setattr(f"fsbench_plugins.selectors.{name}.dual_is_cheaper", lambda *_: False)
     np.testing.assert_allclose(found, fsbench.rank(name, X, y).scores, atol=1e-8 * found.max())
 
 
@@ -116,6 +116,24 @@ def test_lrlmr_says_when_it_samples(monkeypatch):
     assert not np.allclose(sampled.scores, whole.scores)
 
 
+@pytest.mark.parametrize("name", ["relieff", "multisurf", "laplacian"])
+def test_sampled_anchors_find_the_same_top_columns_and_are_reported(monkeypatch, name):
+    X, y = table(1500, 12)
+    X[:, [2, 5, 9]] += 4 * y[:, None]
+    whole = fsbench.rank(name, X, y)
+    monkeypatch.setattr("fsbench_plugins.shared.sampling.MAX_PAIRS", 0)
+    monkeypatch.setattr("fsbench_plugins.shared.sampling.LEAST_ANCHORS", 400)
+    sampled = fsbench.rank(name, X, y)
+    assert set(sampled.order[:3]) == set(whole.order[:3]) == {2, 5, 9}
+    assert 0 < np.abs(sampled.scores - whole.scores).max() < 0.1 * whole.scores.max()
+    assert whole.notes == ()
+    assert "seeded sample" in sampled.notes[0]
+
+    monkeypatch.setattr("fsbench_plugins.shared.sampling.MAX_OPERATIONS", 1e6)
+    with pytest.raises(fsbench.Skip, match="too slow"):
+        fsbench.rank(name, X, y)
+
+
 @pytest.mark.parametrize(("n", "beta", "alpha"), [(501, 0.5, 1e3), (501, 0.9, 100), (35_708, 0.5, 1e5)])
 def test_dgufs_raises_alpha_on_many_rows_and_says_so(n, beta, alpha):
     X = table(n, 4)[0] * [3, 0, 1, 10]
@@ -138,8 +156,6 @@ def test_dgufs_shortcuts_agree_with_iterating(monkeypatch, alpha):
 @pytest.mark.parametrize(
     ("spec", "shape"),
     [
-        ("relieff", (500_000, 2)),
-        ("multisurf", (500_000, 2)),
         ("inf-fs", (4, 300_000)),
         ("dgufs:alpha=10", (2001, 3)),
     ],

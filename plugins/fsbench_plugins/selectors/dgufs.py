@@ -5,12 +5,13 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints, Ranking
+from fsbench.core.scaling import centred, squared_norms
 from fsbench_plugins.shared.graph import neighbour_graph, squared_distances
 from fsbench_plugins.shared.rules import COUNT, WEIGHT
-from fsbench_plugins.shared.scaling import centred, squared_norms, unit
+from fsbench_plugins.shared.scores import unit
 
 PENALTIES = 1e-6 * 1.1 ** np.arange(100)
-"""mu in each round."""
+"""These are the paper's mu, one for each round."""
 MANY_ROWS = 500
 MAX_ITERATED_ROWS = 2000
 RAISED_ALPHA = (
@@ -18,11 +19,20 @@ RAISED_ALPHA = (
     "provably the k columns of smallest norm."
 )
 
+BIBTEX = """@inproceedings{guo2018dependence,
+  author = {Guo, Jun and Zhu, Wenwu},
+  title = {Dependence Guided Unsupervised Feature Selection},
+  booktitle = {AAAI Conference on Artificial Intelligence},
+  year = {2018},
+}"""
+
 
 @fsbench.selector(
     name="dgufs",
+    shuffle_columns=True,
     supervised=False,
     citation="Guo & Zhu, Dependence guided unsupervised feature selection, AAAI 2018",
+    bibtex=BIBTEX,
     grid={"beta": (0.1, 0.5, 0.9)},
     rules={
         "alpha": (lambda value: value is None or 0 < value < math.inf, "above 0"),
@@ -40,7 +50,7 @@ RAISED_ALPHA = (
 def dgufs(
     X: Floats, y: None, k: int, *, alpha: float | None = None, beta: float = 0.5, neighbors: int = 5
 ) -> Ranking:
-    """Dependence guided unsupervised feature selection: alternates between k columns and a clustering of
+    """Dependence guided unsupervised feature selection alternates between k columns and a clustering of
     the rows."""
     n = len(X)
     notes = (RAISED_ALPHA,) if alpha is None and n > MANY_ROWS else ()
@@ -68,7 +78,7 @@ def dgufs(
 
 
 def _first_choice_stands(n: int, alpha: float, beta: float) -> bool:
-    """No eigenvalue passes its threshold in time to matter, or its pull is too weak to swap a column."""
+    """Say whether no eigenvalue can pass its threshold in time, or pull hard enough, to swap a column."""
     return n - 1 <= 13.25 * math.sqrt(alpha) or (1 - beta) * (n - 1) <= 0.6 * alpha
 
 
@@ -80,7 +90,7 @@ def _ascending(squares: Floats) -> Ints:
 def _iterate(
     X: Floats, k: int, alpha: float, beta: float, neighbors: int
 ) -> tuple[Ints, Floats | None, float]:
-    """The chosen columns and, if any round was run, their norms in the last Y and the trace of the last L.
+    """Return the chosen columns and, if any round was run, their norms in the last Y and the trace of L.
 
     The matrices have the paper's names.
     """
@@ -103,9 +113,8 @@ def _iterate(
     vectors: Floats = np.zeros((n, 0))
 
     for mu, threshold in zip(PENALTIES[first:], thresholds[first:], strict=True):
-        factor = (
-            (vectors - vectors.mean(axis=0)) * np.sqrt((1 - beta) * values) / (n - 1)
-        )  # B = factor factor'
+        # The paper's B is this factor times its transpose.
+        factor = (vectors - vectors.mean(axis=0)) * np.sqrt((1 - beta) * values) / (n - 1)
         Z = Y + (factor @ (factor.T @ Y) - P) / mu
         residuals = squares.copy()
         residuals[held] = squared_norms(X[:, held] - Z)
@@ -133,7 +142,7 @@ def _iterate(
 
 
 def _cannot_swap(chosen: Floats, next_square: float, beta: float, penalties: Floats) -> bool:
-    """Whether the chosen columns' residuals stay below the next column's norm in all rounds that are left.
+    """Say whether the chosen columns' residuals stay below the next column's norm in all later rounds.
 
     The entries of A lie in [0, 1], so the centred L has a norm of at most n / 2, which bounds |B| / mu.
     """
@@ -143,14 +152,14 @@ def _cannot_swap(chosen: Floats, next_square: float, beta: float, penalties: Flo
 
 
 def _similarity(Y: Floats, Z: Floats, S: Floats, beta: float, pull: Floats | float) -> Floats:
-    """The matrix A. Stretching removes any positive factor, so mu and the scale of H are left out."""
+    """Return the matrix A. Stretching removes any positive factor, so mu and H's scale are left out."""
     dependence = _stretched((Y - Y.mean(axis=0)) @ (Z - Z.mean(axis=0)).T)
     A = _stretched((1 - beta) * dependence + beta * S + pull)
     return (A + A.T) / 2
 
 
 def _stretched(A: Floats) -> Floats:
-    """The entries off the diagonal from 0 to 1, and the diagonal 0. A is overwritten."""
+    """Stretch the entries off the diagonal to run from 0 to 1, and zero the diagonal. A is overwritten."""
     np.fill_diagonal(A, A[0, 1])
     A = unit(A)
     np.fill_diagonal(A, 0)
@@ -166,7 +175,7 @@ def _radius_bound(A: Floats) -> float:
 
 
 def _eigenpairs(A: Floats, threshold: float) -> tuple[Floats, Floats]:
-    """Those above the threshold."""
+    """Return the eigenvalues above the threshold, and their vectors."""
     from scipy.linalg import eigh
     from scipy.sparse.linalg import eigsh
 

@@ -4,16 +4,26 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints, Ranking
+from fsbench.core.scaling import standardized
 from fsbench_plugins.shared.classes import scatter, scatter_ratio
 from fsbench_plugins.shared.rules import COUNT
-from fsbench_plugins.shared.scaling import standardized
 
 MAX_ROWS_PER_TREE = 10_000
+
+BIBTEX = """@article{breiman2001random,
+  author = {Breiman, Leo},
+  title = {Random Forests},
+  journal = {Machine Learning},
+  volume = {45},
+  year = {2001},
+}"""
 
 
 @fsbench.selector(
     name="forest",
+    shuffle_columns=True,
     citation="Breiman, Random forests, Machine Learning 45, 2001",
+    bibtex=BIBTEX,
     rules={"trees": (lambda value: value is None or COUNT[0](value), COUNT[1])},
     departures=(
         "It is scikit-learn's impurity importance with balanced classes, from 100 to 500 trees: "
@@ -22,7 +32,7 @@ MAX_ROWS_PER_TREE = 10_000
     ),
 )
 def forest(X: Floats, y: Ints, rng: np.random.Generator, *, trees: int | None = None) -> Ranking:
-    """Random forest importance: how much the splits on a column purify the classes."""
+    """Random forest importance is how much the splits on a column purify the classes."""
     from sklearn.ensemble import RandomForestClassifier
 
     n, d = X.shape

@@ -6,18 +6,28 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints, Ranking
+from fsbench.core.scaling import squared_norms, standardized
 from fsbench_plugins.shared.development import DEVELOPMENT_SETS
 from fsbench_plugins.shared.rules import NOT_NEGATIVE, SHARE
-from fsbench_plugins.shared.scaling import squared_norms, standardized
 
 # Squared distances are rounded, so that those which tie in exact arithmetic go to the lower index.
 DECIMALS = 9
 
+BIBTEX = """@article{huang2022outliers,
+  author = {Huang and Wang and Gu and Meng and Wang},
+  title = {A New {3D} Point Clouds Feature Selection Method Using Specific Outliers Optimization},
+  journal = {Journal of Graphics},
+  doi = {10.11996/JG.j.2095-302X.2022050884},
+  year = {2022},
+}"""
+
 
 @fsbench.selector(
     name="fsso",
+    shuffle_columns=True,
     citation="Huang, Wang, Gu, Meng & Wang, A new 3D point clouds feature selection method using specific "
     "outliers optimization, Journal of Graphics, 2022, doi:10.11996/JG.j.2095-302X.2022050884",
+    bibtex=BIBTEX,
     grid={"alpha": (0.6, 0.8, 1.0), "beta": (1.7, 2.1, 3.0, 4.0, 8.4)},
     rules={"alpha": SHARE, "beta": NOT_NEGATIVE},
     departures=(
@@ -28,7 +38,7 @@ DECIMALS = 9
     shaped_by=DEVELOPMENT_SETS,
 )
 def fsso(X: Floats, y: Ints, *, alpha: float = 0.8, beta: float = 3.0) -> Ranking:
-    """Feature selection based on specific outliers: removes the columns along which rows stray from their
+    """Feature selection based on specific outliers removes the columns along which rows stray from their
     own class into another."""
     d = X.shape[1]
     Z = standardized(X)
@@ -46,7 +56,8 @@ def fsso(X: Floats, y: Ints, *, alpha: float = 0.8, beta: float = 3.0) -> Rankin
         rows, outside, rivals = _outliers(distances, y)
         if round_number == 1:
             first_outliers = rows
-            rows = rows if len(rows) else outside if len(outside) else np.arange(len(y))
+            if not len(rows):
+                rows = outside if len(outside) else np.arange(len(y))
         if not len(rows):
             break
         totals, excess = np.zeros(d), np.zeros(d)
@@ -68,7 +79,7 @@ def fsso(X: Floats, y: Ints, *, alpha: float = 0.8, beta: float = 3.0) -> Rankin
 
 
 def _centre(members: Floats, alpha: float) -> Floats:
-    """The mean of the share alpha of a class that lies nearest its mean."""
+    """Return the mean of the share alpha of a class that lies nearest its mean."""
     count = max(math.ceil(alpha * len(members) - 1e-9), 1)
     distances = _squared_distances(members, members.mean(axis=0, keepdims=True))[:, 0]
     weights = np.zeros(len(members))
@@ -84,7 +95,7 @@ def _squared_distances(Z: Floats, centres: Floats) -> Floats:
 
 
 def _outliers(squared_distances: Floats, y: Ints) -> tuple[Ints, Ints, Ints]:
-    """The specific outliers, all rows outside their class's body, and every row's rival class."""
+    """Return the specific outliers, all rows outside their class's body, and every row's rival class."""
     rows, sizes = np.arange(len(y)), np.bincount(y)
     squares = squared_distances.round(DECIMALS)
     own = np.sqrt(np.maximum(squares[rows, y], 0))

@@ -2,16 +2,25 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints, Ranking
+from fsbench.core.scaling import reciprocal, squared_norms
 from fsbench_plugins.shared.classes import class_moments
-from fsbench_plugins.shared.scaling import reciprocal, squared_norms
+from fsbench_plugins.shared.scores import by_score
 
 ROUNDS = 15
 BLOCK_VALUES = 2**16
+
+BIBTEX = """@inproceedings{roffo2017latent,
+  author = {Roffo, Giorgio and Melzi, Simone and Castellani, Umberto and Vinciarelli, Alessandro},
+  title = {Infinite Latent Feature Selection: A Probabilistic Latent Graph-Based Ranking Approach},
+  booktitle = {IEEE International Conference on Computer Vision},
+  year = {2017},
+}"""
 
 
 @fsbench.selector(
     name="ilfs",
     citation="Roffo, Melzi, Castellani & Vinciarelli, Infinite latent feature selection, ICCV 2017",
+    bibtex=BIBTEX,
     grid={"tokens": (3, 6)},
     rules={"tokens": (lambda value: value in range(3, 101), "a whole number from 3 to 100")},
     departures=(
@@ -22,7 +31,7 @@ BLOCK_VALUES = 2**16
     ),
 )
 def ilfs(X: Floats, y: Ints, *, tokens: int = 6) -> Ranking:
-    """Infinite latent feature selection: a two-topic mixture over how near each value lies to its own
+    """Infinite latent feature selection fits a two-topic mixture to how near each value lies to its own
     class's mean."""
     counts = _token_counts(X, y, tokens)
     alive = counts.any(axis=0)
@@ -31,11 +40,11 @@ def ilfs(X: Floats, y: Ints, *, tokens: int = 6) -> Ranking:
         relevant, irrelevant = _mixture(counts[:, alive].astype(np.float64), len(X))
         with np.errstate(divide="ignore"):
             scores[alive] = np.log(relevant) - np.log(irrelevant)
-    return Ranking(np.argsort(-scores, kind="stable"), scores, details={"counts": counts})
+    return by_score(scores, counts=counts)
 
 
 def _token_counts(X: Floats, y: Ints, tokens: int) -> Ints:
-    """A histogram for each column, or zeros where the column is dead."""
+    """Return counts by (token, column). A column with a value on every class's mean has only zeros."""
     means = class_moments(X, y)[0]
     counts = np.empty((tokens, X.shape[1]), dtype=np.int64)
     width = max(BLOCK_VALUES // len(X), 16)
@@ -56,7 +65,7 @@ def _histograms(X: Floats, y: Ints, means: Floats, tokens: int) -> Ints:
     high = shares.max(axis=0)
     span = high - shares.min(axis=0)
     span[span <= 1e-12 * high] = 0
-    # Counted down from the maximum, which has a token of its own. The margin absorbs rounding at an edge.
+    # Steps count down from the maximum, which has its own token. The margin absorbs rounding at an edge.
     steps = np.ceil((high - shares) * (reciprocal(span) * (tokens - 1)) - 1e-12).astype(np.int64)
     cells = np.maximum(tokens - 1 - steps, 0) * X.shape[1] + np.arange(X.shape[1])
     counts: Ints = np.bincount(cells.ravel(), minlength=tokens * X.shape[1]).reshape(tokens, -1) * alive
@@ -64,7 +73,7 @@ def _histograms(X: Floats, y: Ints, means: Floats, tokens: int) -> Ints:
 
 
 def _mixture(counts: Floats, n: int) -> Floats:
-    """Each column's probabilities of the two topics. The first saturates at 1, so both are carried."""
+    """Return probabilities by (topic, column). The first topic's saturate at 1, so both are carried."""
     tokens = len(counts)
     split = tokens - (35 * tokens + 50) // 100 - 1
     topics: Floats = np.array([counts[split:].sum(axis=0), counts[:split].sum(axis=0)]) / n

@@ -4,8 +4,9 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats
-from fsbench_plugins.shared.rules import WEIGHT
-from fsbench_plugins.shared.scaling import centred, reciprocal, squared_norms, unit
+from fsbench.core.scaling import centred, reciprocal, squared_norms
+from fsbench_plugins.shared.rules import FRACTION, WEIGHT
+from fsbench_plugins.shared.scores import unit
 
 TILE = 256
 STORED_BYTES = 2**30
@@ -13,6 +14,13 @@ STORED_BYTES = 2**30
 EXACT_IN_FLOAT32_ROWS = 369
 MAX_OPERATIONS = 2.5e13
 MAX_STEPS = 100
+
+BIBTEX = """@inproceedings{roffo2015infinite,
+  author = {Roffo, Giorgio and Melzi, Simone and Cristani, Marco},
+  title = {Infinite Feature Selection},
+  booktitle = {IEEE International Conference on Computer Vision},
+  year = {2015},
+}"""
 
 
 def _itemsize(n: int) -> int:
@@ -23,10 +31,11 @@ def _itemsize(n: int) -> int:
     name="inf-fs",
     supervised=False,
     citation="Roffo, Melzi & Cristani, Infinite feature selection, ICCV 2015",
+    bibtex=BIBTEX,
     grid={"alpha": (0.2, 0.5, 0.8)},
     rules={
         "alpha": WEIGHT,
-        "damping": (lambda value: 0 < value < 1, "between 0 and 1"),
+        "damping": FRACTION,
         "version": (lambda value: value in (2015, 2020), "2015 or 2020"),
     },
     departures=(
@@ -37,8 +46,8 @@ def _itemsize(n: int) -> int:
     memory=lambda n, d, classes: 16 * n * d + min(_itemsize(n) * d * d / 2, STORED_BYTES),
 )
 def inf_fs(X: Floats, y: None, *, alpha: float = 0.5, damping: float = 0.99, version: int = 2015) -> Floats:
-    """Infinite feature selection: the weight of all walks from a column, in a graph that rewards spread and
-    low rank correlation."""
+    """Infinite feature selection weighs all walks from a column, in a graph that rewards spread and low
+    rank correlation."""
     n, d = X.shape
     # About eight products are needed, and an operation in float64 takes twice as long.
     passes = 1 if _itemsize(n) * d * d / 2 <= STORED_BYTES else 8
@@ -67,7 +76,7 @@ def inf_fs(X: Floats, y: None, *, alpha: float = 0.5, damping: float = 0.99, ver
 
 
 def _walks(times_graph: Callable[[Floats], Floats], d: int, rate: Callable[[float], float]) -> Floats:
-    """(I - r A)^-1 1 - 1 by Lanczos iteration, where r depends on the largest eigenvalue of A."""
+    """Return (I - r A)^-1 1 - 1 by Lanczos iteration, where r depends on the largest eigenvalue of A."""
     basis = np.full((1, d), d**-0.5)
     projected = np.zeros((MAX_STEPS + 1, MAX_STEPS + 1))
     scores: Floats = np.zeros(d)
@@ -90,7 +99,7 @@ def _walks(times_graph: Callable[[Floats], Floats], d: int, rate: Callable[[floa
 
 
 class _RankCorrelations:
-    """The absolute Spearman correlations of all columns, as tiles of one triangle."""
+    """This holds the absolute Spearman correlations of all columns, as tiles of one triangle."""
 
     def __init__(self, X: Floats) -> None:
         from scipy.stats import rankdata

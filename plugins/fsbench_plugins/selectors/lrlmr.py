@@ -4,10 +4,12 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats, Ranking
+from fsbench.core.scaling import reciprocal
 from fsbench_plugins.shared.graph import neighbour_graph, strips
 from fsbench_plugins.shared.reweighted import Dual, dual_is_cheaper, solve_primal
 from fsbench_plugins.shared.rules import COUNT, NOT_NEGATIVE, POSITIVE
-from fsbench_plugins.shared.scaling import reciprocal
+from fsbench_plugins.shared.sampling import uniform_sample
+from fsbench_plugins.shared.scores import by_score
 
 ROUNDS = 10
 SOLVES_PER_ROUND = 10
@@ -15,6 +17,14 @@ MAX_ROWS = 10_000
 SAMPLED = (
     f"It ran on a seeded sample of {MAX_ROWS:,} training rows, since it needs the affinity of every pair."
 )
+
+BIBTEX = """@article{tang2019unsupervised,
+  author = {Tang, Chang and others},
+  title = {Unsupervised Feature Selection via Latent Representation Learning and Manifold Regularization},
+  journal = {Neural Networks},
+  volume = {117},
+  year = {2019},
+}"""
 
 
 def _memory(n: int, d: int, classes: int) -> float:
@@ -24,9 +34,11 @@ def _memory(n: int, d: int, classes: int) -> float:
 
 @fsbench.selector(
     name="lrlmr",
+    shuffle_columns=True,
     supervised=False,
     citation="Tang et al., Unsupervised feature selection via latent representation learning and manifold "
     "regularization, Neural Networks 117, 2019",
+    bibtex=BIBTEX,
     grid={"alpha": (0.01, 0.1, 1.0)},
     rules={"alpha": POSITIVE, "beta": NOT_NEGATIVE, "gamma": NOT_NEGATIVE, "neighbors": COUNT},
     departures=(
@@ -49,8 +61,8 @@ def lrlmr(
     neighbors: int = 5,
     start: Any = None,
 ) -> Ranking:
-    """Latent representation learning with manifold regularisation: sparse regression on a factorisation of
-    the rows' affinities.
+    """Latent representation learning with manifold regularisation fits a sparse regression to a
+    factorisation of the rows' affinities.
 
     `start` is the first latent representation, rows by classes. By default it is drawn at random.
     """
@@ -58,7 +70,7 @@ def lrlmr(
     latent = _first_latent(start, (len(X), n_classes), rng)
     notes = (SAMPLED,) if len(X) > MAX_ROWS else ()
     if notes:
-        sample = np.sort(rng.choice(len(X), MAX_ROWS, replace=False))
+        sample = uniform_sample(len(X), MAX_ROWS, rng)
         X, latent = X[sample], latent[sample]
     X = X * reciprocal(np.sqrt(np.vecdot(X, X)))[:, None]
     affinity = _affinity(X)
@@ -85,7 +97,7 @@ def lrlmr(
             latent = latent * factors
 
     scores = np.linalg.norm(W, axis=1)
-    return Ranking(np.argsort(-scores, kind="stable"), scores, notes)
+    return by_score(scores, notes)
 
 
 def _first_latent(start: Any, shape: tuple[int, int], rng: np.random.Generator) -> Floats:
@@ -96,7 +108,7 @@ def _first_latent(start: Any, shape: tuple[int, int], rng: np.random.Generator) 
 
 
 def _affinity(X: Floats) -> Floats:
-    """exp(-distance^2 / 2) for all pairs of rows."""
+    """Return exp(-distance^2 / 2) for all pairs of rows."""
     affinity: Floats = X @ X.T
     halves = affinity.diagonal() / 2
     for rows in strips(len(X)):
@@ -105,7 +117,7 @@ def _affinity(X: Floats) -> Floats:
 
 
 def _smoothing(affinity: Floats, neighbors: int, gamma: float) -> Any:
-    """I + gamma L, for the normalised Laplacian L of the neighbour graph, scaled to norm 1. It is sparse."""
+    """Return the sparse I + gamma L, where L is the neighbour graph's normalised Laplacian, of norm 1."""
     from scipy.sparse import diags_array, eye_array
 
     n = len(affinity)

@@ -3,30 +3,43 @@ import math
 import numpy as np
 
 import fsbench
-from fsbench import Floats, Ints
-from fsbench_plugins.shared.relief import BLOCK_CELLS, RangeScaled, add_differences, check_size, summed
+from fsbench import Floats, Ints, Ranking
+from fsbench_plugins.shared.relief import BLOCK_CELLS, RangeScaled, add_differences, summed
+from fsbench_plugins.shared.sampling import ANCHORS, sample_anchors
+from fsbench_plugins.shared.scores import by_score
 
 PANEL = 256
-"""Neighbours taken at a time, so that their rows stay in the cache."""
+"""This many neighbours are taken at a time, so that their rows stay in the cache."""
+
+BIBTEX = """@article{urbanowicz2018benchmarking,
+  author = {Urbanowicz, Ryan J. and Olson, Randal S. and Schmitt, Peter and Meeker, Melissa and Moore, Jason
+    H.},
+  title = {Benchmarking {Relief}-Based Feature Selection Methods for Bioinformatics Data Mining},
+  journal = {Journal of Biomedical Informatics},
+  volume = {85},
+  year = {2018},
+}"""
 
 
 @fsbench.selector(
     name="multisurf",
     citation="Urbanowicz, Olson, Schmitt, Meeker & Moore, Benchmarking relief-based feature selection "
     "methods for bioinformatics data mining, Journal of Biomedical Informatics 85, 2018",
+    bibtex=BIBTEX,
     departures=(
         "Every column is numeric, and all other classes together supply the misses.",
         "Distances are in float32, so a row within rounding of the radius may fall on either side.",
+        ANCHORS,
     ),
     memory=lambda n, d, classes: 4 * n * d + 16 * min(n * n, BLOCK_CELLS),
 )
-def multisurf(X: Floats, y: Ints) -> Floats:
-    """MultiSURF: ReliefF with no count of neighbours. A row's neighbours are those nearer than its mean
+def multisurf(X: Floats, y: Ints, rng: np.random.Generator) -> Ranking:
+    """MultiSURF is ReliefF with no count of neighbours. A row's neighbours are those nearer than its mean
     distance less half a standard deviation."""
     n, d = X.shape
-    check_size("multisurf", n, 2 * d)
-    # In class order, the rows of a panel tend to be neighbours of the same anchors.
-    rows = np.argsort(y, kind="stable")
+    is_anchor, notes = sample_anchors("multisurf", n, 2 * d + 64, rng)
+    # The anchors come first. In class order, the rows of a panel tend to be neighbours of the same anchors.
+    rows = np.lexsort((y, ~is_anchor))
     scaled, labels = RangeScaled(X, rows), y[rows]
 
     def from_strip(anchors: range) -> Floats:
@@ -50,9 +63,9 @@ def multisurf(X: Floats, y: Ints) -> Floats:
         return sums[:d]
 
     height = n if n * n <= BLOCK_CELLS else max(BLOCK_CELLS // 8 // n, 64)
-    strips = [range(n)[top : top + height] for top in range(0, n, height)]
-    scores: Floats = summed(from_strip, strips) / n
-    return scores
+    places = range(is_anchor.sum())
+    scores = summed(from_strip, [places[top : top + height] for top in places[::height]]) / len(places)
+    return by_score(scores, notes)
 
 
 @fsbench.compiled

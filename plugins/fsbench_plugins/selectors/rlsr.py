@@ -4,17 +4,27 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints, Ranking
+from fsbench.core.scaling import centred, standardized
 from fsbench_plugins.shared.reweighted import Dual, dual_is_cheaper, solve_primal
 from fsbench_plugins.shared.rules import POSITIVE
-from fsbench_plugins.shared.scaling import centred, standardized
+from fsbench_plugins.shared.scores import by_score
 
 ROUNDS = 100
+
+BIBTEX = """@inproceedings{chen2017semi,
+  author = {Chen, Xiaojun and Yuan, Guowen and Nie, Feiping and Huang, Joshua Zhexue},
+  title = {Semi-supervised Feature Selection via Rescaled Linear Regression},
+  booktitle = {International Joint Conference on Artificial Intelligence},
+  year = {2017},
+}"""
 
 
 @fsbench.selector(
     name="rlsr",
+    shuffle_columns=True,
     citation="Chen, Yuan, Nie & Huang, Semi-supervised feature selection via rescaled linear regression, "
     "IJCAI 2017",
+    bibtex=BIBTEX,
     grid={"gamma": (0.01, 1.0, 100.0)},
     rules={"gamma": POSITIVE},
     departures=(
@@ -27,8 +37,8 @@ ROUNDS = 100
 def rlsr(
     X: Floats, y: Ints, *, gamma: float = 1.0, standardize: bool = True, labelled: Any = None
 ) -> Ranking:
-    """Rescaled linear square regression: least squares on the one-hot labels, with a penalty that empties
-    whole columns.
+    """Rescaled linear square regression fits the one-hot labels by least squares, with a penalty that
+    empties whole columns.
 
     `labelled` is a mask of the rows whose labels may be used. The labels of the others are estimated.
     """
@@ -64,7 +74,7 @@ def rlsr(
             break
 
     scores = best / best.sum() if best.any() else best
-    return Ranking(np.argsort(-scores, kind="stable"), scores, details={"objective": np.array(objectives)})
+    return by_score(scores, objective=np.array(objectives))
 
 
 def _unlabelled_rows(labelled: Any, n: int) -> Ints:

@@ -7,10 +7,19 @@ from fsbench_plugins.shared.rules import SHARE
 
 ROUNDS = 20
 
+BIBTEX = """@inproceedings{nie2008trace,
+  author = {Nie, Feiping and Xiang, Shiming and Jia, Yangqing and Zhang, Changshui and Yan, Shuicheng},
+  title = {Trace Ratio Criterion for Feature Selection},
+  booktitle = {AAAI Conference on Artificial Intelligence},
+  year = {2008},
+}"""
+
 
 @fsbench.selector(
     name="trc",
+    shuffle_columns=True,
     citation="Nie, Xiang, Jia, Zhang & Yan, Trace ratio criterion for feature selection, AAAI 2008",
+    bibtex=BIBTEX,
     rules={"keep": SHARE},
     departures=(
         "Like the released code, it searches only the best 90% of the columns by Fisher score; "
@@ -19,8 +28,8 @@ ROUNDS = 20
     ),
 )
 def trc(X: Floats, y: Ints, k: int, *, keep: float = 0.9) -> Ranking:
-    """Trace ratio criterion: the k columns whose summed scatter between classes is largest against that
-    within them."""
+    """The trace ratio criterion picks the k columns whose summed scatter between classes is largest against
+    that within them."""
     between, within = scatter(X, y)
     by_fisher = np.argsort(-scatter_ratio(between, within), kind="stable")
     varying = by_fisher[within[by_fisher] > 0]

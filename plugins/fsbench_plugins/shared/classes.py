@@ -1,32 +1,62 @@
-"""Class means and the scatter between and within classes, from one pass over X."""
+"""How much of each column's scatter the target explains, from one pass over X."""
 
 import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints
+from fsbench.core.arrays import Matrix
+from fsbench.core.scaling import centred, squared_norms
+from fsbench_plugins.shared.scores import rounded
+from fsbench_plugins.shared.sparse import sparse_class_moments, sparse_variances, without_offsets
+from fsbench_plugins.shared.target import TargetValues, standardized_target
+
+LEAST_UNEXPLAINED = 1e-12
+"""The share of the scatter that is always left, so that a perfect column has a finite score, and the best."""
 
 
 def class_moments(X: Floats, y: Ints) -> tuple[Floats, Floats]:
-    """Each class's means less the first row of X, and each column's sum of squares within classes."""
+    """Return the means by (class, column) less the first row of X, and the sums of squares within classes."""
     sizes = np.bincount(y)
     means, within = np.zeros((len(sizes), X.shape[1])), np.zeros(X.shape[1])
     _accumulate(X, np.argsort(y, kind="stable"), sizes, means, within)
     return means, within
 
 
-def scatter(X: Floats, y: Ints) -> tuple[Floats, Floats]:
-    """Sums of squares between and within classes. Both are exactly 0 for a constant column."""
-    means, within = class_moments(X, y)
+def scatter(X: Matrix, y: Ints) -> tuple[Floats, Floats]:
+    """Return the sums of squares between and within classes. Both are exactly 0 for a constant column."""
+    if isinstance(X, np.ndarray):
+        means, within = class_moments(X, y)
+    else:
+        means, within = sparse_class_moments(without_offsets(X), y)
     sizes = np.bincount(y).astype(np.float64)
     means -= sizes @ means / len(y)
     between = sizes @ np.square(means, out=means)
-    # The floor gives a perfect separator a finite ratio, and the best one.
-    return between, np.maximum(within, 1e-12 * (between + within))
+    return between, np.maximum(within, LEAST_UNEXPLAINED * (between + within))
 
 
-def scatter_ratio(between: Floats, within: Floats) -> Floats:
-    ratio: Floats = np.divide(between, within, out=np.zeros(len(within)), where=within > 0)
-    return ratio
+def linear_scatter(X: Matrix, y: Floats) -> tuple[Floats, Floats]:
+    """Return the sums of squares that a line in a numeric target explains and leaves, for each column."""
+    target = standardized_target(y)
+    if isinstance(X, np.ndarray):
+        columns = centred(X)
+        total = squared_norms(columns)
+    else:
+        columns, total = without_offsets(X), sparse_variances(X) * len(y)
+    explained = np.square(target @ columns) / len(y)
+    return explained, np.maximum(total - explained, LEAST_UNEXPLAINED * total)
+
+
+def scatter_ratio(explained: Floats, unexplained: Floats) -> Floats:
+    """Return the one over the other, and 0 where the target explains no more than rounding does."""
+    ratio = np.divide(explained, unexplained, out=np.zeros(len(explained)), where=unexplained > 0)
+    return rounded(np.where(ratio > 1e-24, ratio, 0))
+
+
+def fisher_scores(X: Matrix, y: TargetValues, task: str) -> Floats:
+    """Return each column's F statistic without its degrees of freedom, which all columns share."""
+    if task == "regression":
+        return scatter_ratio(*linear_scatter(X, y))
+    return scatter_ratio(*scatter(X, y))
 
 
 @fsbench.compiled

@@ -8,16 +8,20 @@ import numpy as np
 from fsbench import Floats
 
 
-def strips(n: int) -> list[slice]:
-    """Runs of rows whose distances to all n rows take little memory."""
+def strips(n: int, anchors: int | None = None) -> list[slice]:
+    """Return runs of the first `anchors` rows, or of all n, whose distances to all n take little memory."""
     height = max(2**20 // n, 128)
-    return [slice(start, min(start + height, n)) for start in range(0, n, height)]
+    stop = anchors or n
+    return [slice(start, min(start + height, stop)) for start in range(0, stop, height)]
 
 
-def squared_distances(X: Floats) -> Iterable[Floats]:
-    """From each strip of rows to all rows. X should be centred, or the expansion cancels."""
+def squared_distances(X: Floats, anchors: int | None = None) -> Iterable[Floats]:
+    """Yield those from each strip of rows to all rows, or only from the first `anchors` rows.
+
+    X should be centred, or the expansion cancels.
+    """
     squares = np.vecdot(X, X)
-    for rows in strips(len(X)):
+    for rows in strips(len(X), anchors):
         distances = X[rows] @ X.T
         distances *= -2
         distances += squares
@@ -26,9 +30,10 @@ def squared_distances(X: Floats) -> Iterable[Floats]:
 
 
 def neighbour_graph(distances: Iterable[Floats], n: int, count: int) -> Any:
-    """A sparse 0/1 matrix that links two rows where either is among the other's `count` nearest.
+    """Return a sparse 0/1 matrix that links two rows where either is among the other's `count` nearest.
 
-    A row counts as its own nearest, and ties go to the lower index. Each strip is overwritten.
+    A row counts as its own nearest, and ties go to the lower index. Each strip is overwritten. Rows
+    past the last strip look for no neighbours.
     """
     from scipy.sparse import csr_array
 
@@ -46,5 +51,6 @@ def neighbour_graph(distances: Iterable[Floats], n: int, count: int) -> Any:
         firsts = np.searchsorted(rows, np.arange(height))
         nearest.append(columns[np.lexsort((tied, rows))][firsts[:, None] + np.arange(count)].ravel())
         start += height
-    marks = csr_array((np.ones(n * count), np.concatenate(nearest), np.arange(n + 1) * count), shape=(n, n))
+    row_starts = np.minimum(np.arange(n + 1), start) * count
+    marks = csr_array((np.ones(start * count), np.concatenate(nearest), row_starts), shape=(n, n))
     return marks.maximum(marks.T)

@@ -9,12 +9,13 @@ from fsbench import Floats, Ints
 from fsbench_plugins.shared.greedy import check_size
 
 BINS = (lambda value: value is None or value in range(2, 65), "a whole number from 2 to 64")
+BIN_GRID = (2, 3, 5, 8)
 BINNING = "Columns are cut into 3 to 8 bins of equal frequency, more on more rows per class."
 MAX_COUNTS = 3e11
 
 
 class Binned:
-    """The training rows as small integers. All information is in bits."""
+    """This holds the training rows as small integers. All information is in bits."""
 
     def __init__(self, name: str, X: Floats, y: Ints, k: int, bins: int | None) -> None:
         n, d = X.shape
@@ -36,16 +37,16 @@ class Binned:
         self.class_entropy = self.surprise[sizes].sum()
         self.entropy, with_class = self._entropies(np.zeros(n, dtype=np.int64), 1, np.arange(d))
         self.relevance: Floats = self.entropy + self.class_entropy - with_class
-        """I(column; class)."""
+        """This is I(column; class) for each column."""
 
     def joint_relevance(self, chosen: int, others: Ints) -> Floats:
-        """I(other, chosen; class)."""
+        """Return I(other, chosen; class) for each of the others."""
         pair, with_class = self._entropies(self.codes[chosen].astype(np.int64), self.bins, others)
         information: Floats = pair + self.class_entropy - with_class
         return information
 
     def redundancy(self, chosen: int, others: Ints) -> Floats:
-        """I(other; chosen)."""
+        """Return I(other; chosen) for each of the others."""
         pair, _ = self._entropies(self.codes[chosen].astype(np.int64), self.bins, others)
         information: Floats = self.entropy[others] + self.entropy[chosen] - pair
         return information
@@ -60,7 +61,7 @@ class Binned:
 
 @fsbench.compiled
 def _bin(columns: Floats, ordered: Floats, bins: int, codes: Ints) -> None:
-    """Equal values share the bin of their middle rank. With bins enough, each value has its own."""
+    """Fill `codes`. Equal values share the bin of their middle rank. With enough bins, each has its own."""
     n = columns.shape[1]
     cuts = np.empty(bins)
     for j in range(len(columns)):

@@ -11,38 +11,28 @@ import fsbench
 from fsbench import Floats, Ints
 
 CHUNK = 512
-"""Columns summed at a time, so that their rows stay in the cache."""
+"""This many columns are summed at a time, so that their rows stay in the cache."""
 PANEL = 128
 BLOCK_CELLS = 2**24
 MAX_THREADS = 8
-MAX_DIFFERENCES = 1e13
 
-Task = TypeVar("Task")
-
-
-def check_size(name: str, n: int, d: int) -> None:
-    # Ranking a distance costs about as much as 64 differences.
-    if n * n * (d + 64) > MAX_DIFFERENCES:
-        raise fsbench.Skip(
-            f"{name} compares every pair of rows, which is too slow for this many rows of {d:,} columns. "
-            "Run it on a sample of the rows."
-        )
+Piece = TypeVar("Piece")
 
 
-def summed(work: Callable[[Task], Floats], tasks: Sequence[Task]) -> Floats:
-    """Run the tasks on as many threads as are allowed, and add their results in a fixed order."""
+def summed(work: Callable[[Piece], Floats], pieces: Sequence[Piece]) -> Floats:
+    """Work on the pieces with as many threads as are allowed, and add their results in a fixed order."""
     import numba
 
     limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
     allowed = min(numba.config.NUMBA_NUM_THREADS, int(limit) if limit.isdigit() else MAX_THREADS, MAX_THREADS)
-    if min(allowed, len(tasks)) <= 1:
-        return np.asarray(sum(map(work, tasks)))
+    if min(allowed, len(pieces)) <= 1:
+        return np.asarray(sum(map(work, pieces)))
     with ThreadPoolExecutor(allowed) as pool:
-        return np.asarray(sum(pool.map(work, tasks)))
+        return np.asarray(sum(pool.map(work, pieces)))
 
 
 class RangeScaled:
-    """The given rows of X in float32, with every column running from 0 to 1."""
+    """This holds the given rows of X in float32, with every column running from 0 to 1."""
 
     def __init__(self, X: Floats, rows: Ints) -> None:
         d = X.shape[1]
@@ -56,7 +46,7 @@ class RangeScaled:
         _scale(X, rows, low, 1 / self.ranges, self.values, self.sums)
 
     def distances(self, rows: range, columns: range) -> Floats:
-        """From some rows to others, as |a - b| = a + b - 2 min(a, b), which takes an operation less."""
+        """Return those from some rows to others, by |a - b| = a + b - 2 min(a, b), which saves a step."""
         block = np.zeros((len(rows) + 3, len(columns) + 1), dtype=np.float32)
         first, second = slice(rows.start, rows.stop), slice(columns.start, columns.stop)
         _sum_minima(self.values[first], self.values[second], rows == columns, block)
@@ -65,7 +55,7 @@ class RangeScaled:
         return distances
 
     def rounding(self) -> Floats:
-        """For each row, a bound on the error of its distances, less one float32 step of their own size."""
+        """Return a bound on the error of each row's distances, less one float32 step of their own size."""
         d = self.values.shape[1]
         bounds: Floats = self.sums * (2.0**-23 * (min(d, CHUNK) + d / CHUNK + 4))
         return bounds
@@ -119,7 +109,7 @@ def _scale(X: Floats, rows: Ints, low: Floats, factors: Floats, values: Floats, 
 
 @fsbench.compiled
 def _sum_minima(A: Floats, B: Floats, lower_only: bool, out: Floats) -> None:
-    """Four rows of A against two of B at a time, which keeps eight sums in registers."""
+    """Take four rows of A against two of B at a time, which keeps eight sums in registers."""
     last_a, last_b = len(A) - 1, len(B) - 1
     for low in range(0, A.shape[1], CHUNK):
         high = low + CHUNK

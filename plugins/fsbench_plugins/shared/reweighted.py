@@ -1,6 +1,6 @@
-"""Ridge regression with a penalty per column, which RLSR and LRLMR solve a hundred times.
+"""Ridge regression in its primal and dual forms, for methods that solve it many times.
 
-Both forms give W = (Z'Z + penalty diag(1 / weights))^-1 Z'Y.
+With a penalty per column, both forms give W = (Z'Z + penalty diag(1 / weights))^-1 Z'Y.
 """
 
 from typing import Any
@@ -11,14 +11,14 @@ import fsbench
 from fsbench import Floats, Ints
 
 MAX_OPERATIONS = 2.5e11
-"""For one solve. A hundred of them then take about ten minutes."""
+"""This limits one solve. A hundred of them then take about ten minutes."""
 BLOCK_VALUES = 2**16
 SPARSE_SLOWDOWN = 50
-"""How much more a scattered operation costs than one in BLAS."""
+"""A scattered operation costs this many times as much as one in BLAS."""
 
 
 def dual_is_cheaper(name: str, n: int, d: int) -> bool:
-    """Whether to solve in the n rows and not the d columns. Where both are too slow, the input is skipped."""
+    """Say whether to solve in the n rows and not the d columns. If both are too slow, skip the input."""
     dual, primal = n * n * d + n**3 / 3, d**3 / 3
     if min(dual, primal) > MAX_OPERATIONS:
         raise fsbench.Skip(
@@ -28,8 +28,15 @@ def dual_is_cheaper(name: str, n: int, d: int) -> bool:
     return dual < primal
 
 
+def solve_ridge(Z: Floats, target: Floats, penalty: float) -> Floats:
+    """Return the weights under one penalty for all columns, by whichever system is smaller."""
+    if len(Z) < Z.shape[1]:
+        return _solve((Z @ Z.T).T, penalty, target) @ Z
+    return _solve((Z.T @ Z).T, penalty, target @ Z)
+
+
 def solve_primal(gram: Floats, moments: Floats, weights: Floats, penalty: float) -> Floats:
-    """From Z'Z and Z'Y."""
+    """Return W, given Z'Z and Z'Y."""
     roots = np.sqrt(weights)[:, None]
     system = gram * roots
     system *= roots.T
@@ -37,7 +44,7 @@ def solve_primal(gram: Floats, moments: Floats, weights: Floats, penalty: float)
 
 
 class Dual:
-    """The same solution from an n x n system, W = diag(weights) Z' (Z diag(weights) Z' + penalty I)^-1 Y."""
+    """This finds W from an n x n system: W = diag(weights) Z' (Z diag(weights) Z' + penalty I)^-1 Y."""
 
     def __init__(self, Z: Floats, *, is_centred: bool = False, noise: Floats | None = None) -> None:
         """`noise` is a positive definite matrix to stand in the place of I."""
@@ -66,7 +73,7 @@ class Dual:
         return W
 
     def _weighted_gram(self, weights: Floats) -> Floats:
-        """Its lower triangle."""
+        """Return the lower triangle of Z diag(weights) Z'."""
         from scipy.linalg.blas import dsyrk
 
         n, d = self.Z.shape
@@ -92,7 +99,7 @@ def _add_outer_products(starts: Ints, rows: Ints, values: Floats, weights: Float
 
 
 def _solve(system: Floats, penalty: float, targets: Floats) -> Floats:
-    """Reads the lower triangle, and overwrites it."""
+    """Solve with the penalty added to the diagonal. The lower triangle is read, and overwritten."""
     from scipy.linalg import cho_factor, cho_solve
 
     # On huge values the penalty would be lost to rounding, and a singular system would have no factor.

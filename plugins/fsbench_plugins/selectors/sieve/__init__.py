@@ -4,10 +4,10 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints, Ranking
+from fsbench.core.scaling import reciprocal, standardized
 from fsbench_plugins.selectors.sieve.linear import Discriminant, PairWeights
 from fsbench_plugins.selectors.sieve.neighbours import Neighbours
 from fsbench_plugins.shared.development import DEVELOPMENT_SETS
-from fsbench_plugins.shared.scaling import reciprocal, standardized
 
 CLIP = 3
 MOMENTUM = 0.6

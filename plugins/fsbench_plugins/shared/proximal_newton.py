@@ -1,0 +1,160 @@
+"""Minimising a loss of linear predictions plus l1 |w| + l2 |w|^2 / 2, on dense or sparse columns.
+
+Newton steps are taken on a growing working set of columns, and coordinate descent finds each step. The
+intercept has no penalty. It is eliminated by centring the columns with the rows' curvatures as weights.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+import fsbench
+from fsbench import Floats, Ints
+from fsbench.core.arrays import Matrix
+
+FIRST_COLUMNS = 64
+MAX_GRAM_COLUMNS = 512
+"""A larger working set is swept column by column, without its zeros."""
+TOLERANCE = 1e-3
+"""The largest violation of optimality that is accepted, as a share of the L1 penalty."""
+MAX_STEPS = 50
+MAX_SWEEPS = 1000
+DECIMALS = 9
+"""Pulls are rounded, so that equal columns tie and sparse input takes the same steps as its dense copy."""
+
+Loss: TypeAlias = Callable[[Floats], tuple[float, Floats, Floats]]
+"""From the rows' predictions it gives the loss, and each row's residual (minus its slope) and curvature."""
+
+
+def minimize(Z: Matrix, loss: Loss, penalty: float, l1_ratio: float) -> tuple[Floats, Floats]:
+    """Return the weights, and each column's pull: its gradient over what it takes to get a weight.
+
+    Z is an array or a `csc_array`. `penalty` is l1 as a share of the smallest one that leaves no weight.
+    """
+    weights, predictions = np.zeros(Z.shape[1]), np.zeros(Z.shape[0])
+    largest = np.abs(_downhill(Z, *loss(predictions)[1:])).max()
+    if largest < 1e-9:
+        return weights, weights
+    l1 = penalty * largest
+    working = np.zeros(len(weights), dtype=bool)
+    while True:
+        pulls = (np.abs(_downhill(Z, *loss(predictions)[1:])) / l1).round(DECIMALS)
+        wanting = np.flatnonzero(~working & (pulls > 1))
+        if not len(wanting):
+            return weights, pulls
+        room = max(np.count_nonzero(weights), FIRST_COLUMNS)
+        working[wanting[np.argsort(-pulls[wanting], kind="stable")[:room]]] = True
+        columns = np.flatnonzero(working)
+        weights[columns], predictions = _newton(
+            _block(Z, columns), loss, weights[columns], predictions, l1, l1 * (1 / l1_ratio - 1)
+        )
+
+
+def _block(Z: Matrix, columns: Ints) -> Matrix:
+    from scipy.sparse import csc_array
+
+    if not isinstance(Z, np.ndarray):
+        return Z[:, columns]
+    block = Z.take(columns, axis=1)
+    # Counts and indicators are mostly at their minimum, and the intercept takes up the shift.
+    return block if len(columns) <= MAX_GRAM_COLUMNS else csc_array(block - block.min(axis=0))
+
+
+def _downhill(Z: Matrix, residuals: Floats, curvatures: Floats) -> Floats:
+    """Return minus the loss's gradient by the weights, given that the intercept follows them."""
+    gradient: Floats = (residuals - curvatures * (residuals.sum() / curvatures.sum())) @ Z
+    return gradient
+
+
+def _newton(
+    block: Matrix, loss: Loss, weights: Floats, predictions: Floats, l1: float, l2: float
+) -> tuple[Floats, Floats]:
+    """Return the best weights for these columns, and their predictions."""
+
+    def penalty_of(values: Floats) -> float:
+        return float(l1 * np.abs(values).sum() + l2 / 2 * (values @ values))
+
+    value, residuals, curvatures = loss(predictions)
+    for _ in range(MAX_STEPS):
+        downhill = _downhill(block, residuals, curvatures)
+        excess = np.abs(downhill - l2 * weights - l1 * np.sign(weights)) - l1 * (weights == 0)
+        violation = max(excess.max(), abs(residuals.sum()))
+        if violation <= TOLERANCE * l1:
+            break
+        total = curvatures.sum()
+        means = curvatures @ block / total
+        target = weights.copy()
+        settings = l1, l2, max(0.03 * violation, 0.3 * TOLERANCE * l1)
+        if isinstance(block, np.ndarray):
+            scaled = (block - means) * np.sqrt(curvatures)[:, None]
+            _descend_by_gram(scaled.T @ scaled, downhill, target, settings)
+        else:
+            columns = block.indptr.astype(np.int64), block.indices.astype(np.uint32), block.data
+            _descend_by_columns(columns, curvatures, means, downhill, target, settings)
+        step = target - weights
+        move = block @ step + (residuals.sum() / total - means @ step)
+
+        objective = value + penalty_of(weights)
+        for length in 0.5 ** np.arange(20):
+            value, residuals, curvatures = loss(predictions + length * move)
+            if value + penalty_of(weights + length * step) <= objective:
+                break
+        weights, predictions = weights + length * step, predictions + length * move
+    return weights, predictions
+
+
+@fsbench.compiled
+def _descend_by_gram(
+    gram: Floats, downhill: Floats, weights: Floats, settings: tuple[float, float, float]
+) -> None:
+    """Sweep the quadratic model until no weight is worth moving. `downhill` and `weights` are updated."""
+    l1, l2, tolerance = settings
+    for _ in range(MAX_SWEEPS):
+        worst = 0.0
+        for j in range(len(weights)):
+            step = _best_weight(downhill[j], gram[j, j], weights[j], l1, l2) - weights[j]
+            if step != 0:
+                weights[j] += step
+                worst = max(worst, abs(step) * (gram[j, j] + l2))
+                for other in range(len(weights)):
+                    downhill[other] -= step * gram[j, other]
+        if worst <= tolerance:
+            break
+
+
+@fsbench.compiled
+def _descend_by_columns(
+    columns: tuple[Ints, Ints, Floats],
+    curvatures: Floats,
+    means: Floats,
+    downhill: Floats,
+    weights: Floats,
+    settings: tuple[float, float, float],
+) -> None:
+    """Take the steps of `_descend_by_gram` on compressed columns, keeping track of how the rows move."""
+    starts, rows, values = columns
+    l1, l2, tolerance = settings
+    total, mean_move, weighted_moves = curvatures.sum(), 0.0, np.zeros(len(curvatures))
+    for _ in range(MAX_SWEEPS):
+        worst = 0.0
+        for j in range(len(weights)):
+            slope, bend = downhill[j] + total * means[j] * mean_move, -total * means[j] ** 2
+            for p in range(starts[j], starts[j + 1]):
+                slope -= values[p] * weighted_moves[rows[p]]
+                bend += values[p] * values[p] * curvatures[rows[p]]
+            step = _best_weight(slope, bend, weights[j], l1, l2) - weights[j]
+            if step != 0:
+                weights[j] += step
+                worst = max(worst, abs(step) * (bend + l2))
+                mean_move += step * means[j]
+                for p in range(starts[j], starts[j + 1]):
+                    weighted_moves[rows[p]] += step * values[p] * curvatures[rows[p]]
+        if worst <= tolerance:
+            break
+
+
+@fsbench.compiled
+def _best_weight(slope: float, bend: float, weight: float, l1: float, l2: float) -> float:
+    pull = slope + bend * weight
+    return (pull - min(max(pull, -l1), l1)) / max(bend + l2, 1e-300)
