@@ -3,10 +3,13 @@
 They draw from `RandomState`, whose stream numpy never changes, so their digests stay the same.
 """
 
+from typing import Any
+
 import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints
+from fsbench.data.target import Task
 
 
 def wide() -> fsbench.Dataset:
@@ -24,8 +27,57 @@ def interactions() -> fsbench.Dataset:
     return _hidden_among_noise(signal + rng.standard_normal(signal.shape), y, copies=1, noise=22, rng=rng)
 
 
+def regression() -> fsbench.Dataset:
+    rng = np.random.RandomState(3)
+    relevant = rng.standard_normal((160, 5))
+    linear = (relevant[:, :4] * [1.5, -1.2, 1.0, -0.8]).sum(axis=1)
+    y = linear + 0.8 * relevant[:, 4] ** 2 + rng.standard_normal(160)
+    return _hidden_among_noise(relevant, y.round(5), copies=1, noise=50, rng=rng, task="regression")
+
+
+def imbalanced() -> fsbench.Dataset:
+    rng = np.random.RandomState(4)
+    y = (np.arange(1000) % 20 == 0).astype(np.int64)
+    shifts = np.linspace(1.2, 0.8, 5) * y[:, None]
+    return _hidden_among_noise(shifts + rng.standard_normal(shifts.shape), y, copies=0, noise=35, rng=rng)
+
+
+def mixed() -> fsbench.Dataset:
+    """Generate numbers and categories. Noise of many levels misleads a selector that rewards fine splits."""
+    import pandas as pd
+
+    rng = np.random.RandomState(5)
+    rows = 240
+    y = np.arange(rows) % 2
+
+    def category(codes: Ints) -> list[str]:
+        return [f"level_{code:02}" for code in codes]
+
+    def telling_codes(levels: int) -> Ints:
+        # Odd levels go with one class, so the codes would say little if they were taken for numbers.
+        is_odd = y ^ (rng.random_sample(rows) < 0.25)
+        return 2 * rng.randint(levels // 2, size=rows) + is_odd
+
+    columns: dict[str, Any] = {}
+    for i, levels in enumerate([4, 8]):
+        columns[f"relevant_number_{i}"] = (y + rng.standard_normal(rows)).round(5)
+        columns[f"relevant_category_{i}"] = category(telling_codes(levels))
+    for i, levels in enumerate([2, 2, 3, 4, 6, 8, 15, 30]):
+        columns[f"noise_number_{i}"] = rng.standard_normal(rows).round(5)
+        columns[f"noise_category_{i}"] = category(rng.randint(levels, size=rows))
+    frame = pd.DataFrame(columns).mask(rng.random_sample((rows, len(columns))) < 0.05)
+    truth = np.concatenate([np.arange(4), np.full(16, -1)]).astype(np.int64)
+    shuffled = rng.permutation(len(columns))
+    return fsbench.Dataset.of(frame.iloc[:, shuffled], y, task="classification", truth=truth[shuffled])
+
+
 def _hidden_among_noise(
-    relevant: Floats, y: Ints, copies: int, noise: int, rng: np.random.RandomState
+    relevant: Floats,
+    y: Ints | Floats,
+    copies: int,
+    noise: int,
+    rng: np.random.RandomState,
+    task: Task = "classification",
 ) -> fsbench.Dataset:
     rows, count = relevant.shape
     repeated = np.tile(np.arange(count), copies)
@@ -39,5 +91,9 @@ def _hidden_among_noise(
     names += [f"copy_{i // count}_of_{source}" for i, source in enumerate(repeated)]
     names += [f"noise_{i}" for i in range(noise)]
     return fsbench.Dataset.of(
-        X[:, shuffled].round(5), y, feature_names=[names[i] for i in shuffled], truth=truth[shuffled]
+        X[:, shuffled].round(5),
+        y,
+        task=task,
+        feature_names=[names[i] for i in shuffled],
+        truth=truth[shuffled],
     )

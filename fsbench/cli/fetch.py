@@ -28,6 +28,7 @@ def command(names: tuple[str, ...], copy: str | None, plugins: tuple[str, ...]) 
             is_missing = True
         else:
             which = f" (copy: {data.about.copy})" if data.about.copy else ""
-            click.echo(f"{source.name} is ready: {len(data.y):,} rows in {len(data.classes)} classes{which}.")
+            target = f"in {len(data.classes)} classes" if data.classes else "with a numeric target"
+            click.echo(f"{source.name} is ready: {len(data.y):,} rows {target}{which}.")
     if is_missing:
         raise SystemExit(1)

@@ -27,6 +27,9 @@ class DataSource(Plugin):
 
     load: Callable[[Access], Any]
     """Returns a `Dataset` or point `Clouds` with its `about` filled in, or raises `Unavailable`."""
+    identify: Callable[[Access], str | None] = lambda access: None
+    """Returns a digest of all that decides what `load` would give, apart from fsbench's own code, or None
+    if that cannot be known. It loads and downloads nothing, and the digest holds on this machine only."""
     suites: Sequence[str] = ()
     terms: str = ""
 
