@@ -17,7 +17,7 @@ from fsbench.data.dataset import Fold
 from fsbench.evaluation import fair
 from fsbench.evaluation.experiment import Experiment
 from fsbench.evaluation.ranker import Ranker
-from fsbench.learners.classifiers import KNN, SVM
+from fsbench.learners.built_in import KNN, SVM
 from fsbench.registry.catalog import installed
 from fsbench.selection.contract import Selector
 

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from fsbench.core.errors import Skip as Skip
     from fsbench.data.dataset import Dataset as Dataset
     from fsbench.data.source import dataset as dataset
-    from fsbench.learners.classifiers import classifier as classifier
-    from fsbench.learners.classifiers import predict_curve as predict_curve
+    from fsbench.learners.curve import predict_curve as predict_curve
+    from fsbench.learners.estimators import classifier as classifier
+    from fsbench.learners.estimators import regressor as regressor
     from fsbench.registry.plugin import hookimpl as hookimpl
     from fsbench.running.run import run as run
     from fsbench.selection.checks import check as check
@@ -36,14 +37,15 @@ _HOMES = {
     "Ranking": "selection.contract",
     "Skip": "core.errors",
     "check": "selection.checks",
-    "classifier": "learners.classifiers",
+    "classifier": "learners.estimators",
     "compiled": "core.compiling",
     "dataset": "data.source",
     "extractor": "clouds.extractor",
     "hookimpl": "registry.plugin",
-    "predict_curve": "learners.classifiers",
+    "predict_curve": "learners.curve",
     "rank": "selection.host",
     "read_table": "tables",
+    "regressor": "learners.estimators",
     "run": "running.run",
     "selector": "selection.contract",
     "wrap": "selection.wrapping",

@@ -19,7 +19,7 @@ def command(kind: str | None, plugins: tuple[str, ...]) -> None:
 
     from fsbench.clouds.extractor import Extractor
     from fsbench.data.source import DataSource
-    from fsbench.learners.classifiers import Classifier
+    from fsbench.learners.contract import Classifier
     from fsbench.registry.catalog import Registry
     from fsbench.selection.contract import Selector
 

@@ -1,23 +1,24 @@
-"""Copying out the columns that a ranking chose."""
+"""Preparing columns for the compiled learners."""
 
 import numpy as np
 
-from fsbench.core.arrays import Floats, Ints
-from fsbench.core.compiling import compiled
+from fsbench.core.arrays import Floats
+
+SAMPLE_ROWS = 15
 
 
-def centred(X: Floats, rows: Ints, columns: Ints, centre: Floats) -> Floats:
-    """X[rows, columns] less the centre. Inner products of uncentred columns lose digits to their offset."""
-    out = np.empty((len(rows), len(columns)))
-    source = X.view()
-    source.flags.writeable = False  # One compiled form then serves read-only and writable input.
-    _gather(source, rows, columns.astype(np.uint32), centre[columns], out)
-    return out
+def typical_row(X: Floats) -> Floats:
+    """Return each column's median over a few evenly spaced rows.
+
+    Inner products lose digits to a column's offset, so the learners subtract this. The mean would not do:
+    one huge cell moves it far from all the other rows.
+    """
+    sample = X[:: max(1, len(X) // SAMPLE_ROWS)]
+    return np.sort(sample.T, axis=1)[:, len(sample) // 2].copy()
 
 
-@compiled
-def _gather(X: Floats, rows: Ints, columns: Ints, centre: Floats, out: Floats) -> None:
-    for place in range(len(rows)):
-        source, target = X[rows[place]], out[place]
-        for j in range(len(columns)):
-            target[j] = source[columns[j]] - centre[j]
+def read_only(X: Floats) -> Floats:
+    """Return a C-ordered float64 view, so that one compiled form serves whatever the caller has."""
+    view = np.ascontiguousarray(X, dtype=np.float64).view()
+    view.flags.writeable = False
+    return view

@@ -13,6 +13,7 @@ import numpy as np
 from fsbench.core.arrays import Floats, Ints, digest
 from fsbench.core.errors import ContractError
 from fsbench.core.scaling import standardized
+from fsbench.core.seeding import make_repeatable, seeded_function
 from fsbench.data import validation
 from fsbench.selection.contract import OFFERED, Ranking, selector
 
@@ -127,7 +128,7 @@ def _answer(
     if hasattr(method, "get_params"):
         found = _read(_fitted(method, columns, y, k, seed, given))
     else:
-        found = _seeded(partial(method, **given), seed)(columns, y)
+        found = seeded_function(partial(method, **given), seed)(columns, y)
         found = found[0] if isinstance(found, tuple) else found
     if isinstance(found, Ranking):
         return Ranking(varying[found.order])
@@ -140,22 +141,11 @@ def _answer(
     return scores
 
 
-def _seeded(function: Any, seed: int) -> Any:
-    argument = inspect.signature(function).parameters.get("random_state")
-    return partial(function, random_state=seed) if argument and argument.default is None else function
-
-
 def _fitted(method: Any, X: Floats, y: Ints | None, k: int | None, seed: int, given: dict[str, Any]) -> Any:
     from sklearn.base import clone
 
     model = clone(method).set_params(**given)
-    for key, value in model.get_params().items():
-        if key.endswith("random_state") and value is None:
-            model.set_params(**{key: seed})
-        elif key.endswith("score_func"):
-            model.set_params(**{key: _seeded(value, seed)})
-        elif getattr(value, "shuffle", False) and getattr(value, "random_state", 0) is None:
-            value.random_state = seed  # A splitter, which has no set_params.
+    make_repeatable(model, seed)
     last = _last_step(model)
     if _title(last) == "SelectKBest":
         last.set_params(k="all")

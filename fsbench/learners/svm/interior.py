@@ -25,22 +25,24 @@ def dot(a: Floats, b: Floats, count: int) -> float:
 
 
 @compiled
-def interior_point(X: Floats, rows: Ints, sign: Floats, coef: Floats, weights: Floats) -> float:
+def interior_point(X: Floats, rows: Ints, bound: Floats, coef: Floats, weights: Floats) -> float:
     """Solve on the first len(weights) columns by Mehrotra's method. Fills `coef` and `weights`; returns the
     intercept. Each step solves one system the size of the columns, however many rows there are."""
     n, k = len(rows), len(weights)
     signed, scaled = np.empty((k + 1, n)), np.empty((k + 1, n))
+    sign = signed[k]
     for i in range(n):
+        sign[i] = np.sign(bound[i])
         for j in range(k):
             signed[j, i] = sign[i] * X[rows[i], j]
-        signed[k, i] = sign[i]
-    # Dual coefficients with their room below 1, and the multipliers of those two bounds.
+    # Dual coefficients with their room below the cost, and the multipliers of those two bounds.
     alpha, room, surplus, loss = np.empty(n), np.empty(n), np.empty(n), np.empty(n)
     d_alpha, d_surplus, d_loss = np.empty(n), np.empty(n), np.empty(n)
     margin, d_margin, ease, push, load = np.empty(n), np.empty(n), np.empty(n), np.empty(n), np.empty(n)
     plane, d_plane = np.empty(k + 1), np.empty(k + 1)
     for i in range(n):
-        alpha[i], room[i], surplus[i], loss[i], margin[i] = 0.25, 0.75, 2.0, 2.0, 0.0
+        alpha[i], room[i] = 0.25 * abs(bound[i]), 0.75 * abs(bound[i])
+        surplus[i], loss[i], margin[i] = 2.0, 2.0, 0.0
     for j in range(k + 1):
         plane[j] = 0.0
     infeasibility = 1.0
@@ -109,22 +111,25 @@ def interior_point(X: Floats, rows: Ints, sign: Floats, coef: Floats, weights: F
     for i in range(n):
         largest = max(largest, alpha[i])
     for i in range(n):
-        coef[i] = sign[i] * (
-            0.0 if alpha[i] < largest * surplus[i] else 1.0 if room[i] < loss[i] else alpha[i]
-        )
+        if alpha[i] < min(largest, abs(bound[i])) * surplus[i]:
+            coef[i] = 0.0
+        elif room[i] < abs(bound[i]) * loss[i]:
+            coef[i] = bound[i]
+        else:
+            coef[i] = sign[i] * alpha[i]
         excess += coef[i]
         load[i] = sign[i] * (1 - margin[i]) + plane[k]
     for j in range(k):
         weights[j] = plane[j]
     has_free = False
     for i in range(n):
-        if 0 < abs(coef[i]) < 1:
+        if 0 < abs(coef[i]) < abs(bound[i]):
             has_free = True
-            balanced = min(max(coef[i] - excess, min(sign[i], 0.0)), max(sign[i], 0.0))
+            balanced = min(max(coef[i] - excess, min(bound[i], 0.0)), max(bound[i], 0.0))
             excess += balanced - coef[i]
             coef[i] = balanced
     # Without a row on the margin the intercept is not unique, and libsvm takes the middle of its range.
-    intercept = plane[k] if has_free else extremes(sign, coef, load)[2]
+    intercept = plane[k] if has_free else extremes(bound, coef, load)[2]
     if abs(excess) > 1e-9 * largest:  # The next size must start from coefficients that sum to zero.
         for i in range(n):
             coef[i] = 0.0

@@ -19,18 +19,17 @@ def fits(class_counts: Ints, test_rows: int) -> bool:
     return bool(max(class_counts.sum(), test_rows) <= MAX_ROWS and largest_pair <= MAX_PAIR_ROWS)
 
 
-def votes(train: Floats, starts: Ints, test: Floats, sizes: Ints) -> Ints:
-    """Votes by (size, class, test row). Class c has the training rows from starts[c] to starts[c + 1]."""
-    classes = len(starts) - 1
+def contest(
+    train: Floats, starts: Ints, costs: Floats, test: Floats, sizes: Ints, votes: Ints, margins: Floats
+) -> None:
+    """Add each pair's votes and decision values to `votes` and `margins`."""
     gram, crossed = np.zeros((len(train), len(train))), np.zeros((len(train), len(test)))
-    coefs = np.zeros((classes, len(train)))
-    tally = np.zeros((len(sizes), classes, len(test)), dtype=np.int16)
+    coefs = np.zeros((len(costs), len(train)))
     for step, (start, stop) in enumerate(pairwise([0, *sizes.tolist()])):
         added = np.ascontiguousarray(train[:, start:stop]).T
         dsyrk(1.0, added, beta=1.0, c=gram.T, trans=True, lower=True, overwrite_c=True)
         dgemm(1.0, test[:, start:stop].T, added, beta=1.0, c=crossed.T, trans_a=True, overwrite_c=True)
-        _vote(gram, crossed, train, test, stop, starts, coefs, tally[step])
-    return tally
+        _vote(gram, crossed, train, test, stop, starts, costs, coefs, votes[step], margins[step])
 
 
 @compiled
@@ -41,8 +40,10 @@ def _vote(
     test: Floats,
     size: int,
     starts: Ints,
+    costs: Floats,
     coefs: Floats,
-    tally: Ints,
+    votes: Ints,
+    margins: Floats,
 ) -> None:
     """`gram` is filled above its diagonal. coefs[c, i] is row i's coefficient against class c."""
     decision = np.empty(len(test))
@@ -51,32 +52,40 @@ def _vote(
             firsts = starts[a + 1] - starts[a]
             count = firsts + starts[b + 1] - starts[b]
             rows = np.empty(count, dtype=np.int64)
-            sign, coef, residual = np.empty(count), np.empty(count), np.empty(count)
+            bound, coef, residual = np.empty(count), np.empty(count), np.empty(count)
             for t in range(count):
                 rows[t] = starts[a] + t if t < firsts else starts[b] + t - firsts
-                sign[t] = residual[t] = 1.0 if t < firsts else -1.0
+                bound[t], residual[t] = (costs[a], 1.0) if t < firsts else (-costs[b], -1.0)
                 coef[t] = coefs[b if t < firsts else a, rows[t]]
             kernel = _block(gram, rows)
             for t in range(count):
                 _add_row(residual, -coef[t], kernel, t)
-            rescale(sign, coef, residual)
+            rescale(bound, coef, residual)
 
-            if smo(kernel, sign, coef, residual, TOLERANCE, smo_budget(count, size)) > 0:
-                intercept = extremes(sign, coef, residual)[2]
+            if smo(kernel, bound, coef, residual, TOLERANCE, smo_budget(count, size)) > 0:
+                intercept = extremes(bound, coef, residual)[2]
                 for t in range(len(test)):
                     decision[t] = intercept
                 for t in range(count):
                     _add_row(decision, coef[t], crossed, rows[t])
             else:
                 weights = np.empty(size)
-                intercept = interior_point(train, rows, sign, coef, weights)
+                intercept = interior_point(train, rows, bound, coef, weights)
                 for t in range(len(test)):
                     decision[t] = dot(test[t], weights, size) + intercept
             for t in range(count):
                 coefs[b if t < firsts else a, rows[t]] = coef[t]
             for t in range(len(test)):
-                tally[a, t] += decision[t] > ZERO
-                tally[b, t] += decision[t] <= ZERO
+                votes[a, t] += decision[t] > ZERO
+                votes[b, t] += decision[t] <= ZERO
+            _add_margins(margins[a], margins[b], decision)
+
+
+@compiled
+def _add_margins(first: Floats, second: Floats, decision: Floats) -> None:
+    for t in range(len(decision)):
+        first[t] += decision[t]
+        second[t] -= decision[t]
 
 
 @compiled

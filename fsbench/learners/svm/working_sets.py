@@ -12,10 +12,11 @@ STAY_WITHIN = 0.25
 """How near to the margin a row must be to join the working set, and to stay in it."""
 
 
-def votes(train: Floats, starts: Ints, test: Floats, sizes: Ints) -> Ints:
-    """Votes by (size, class, test row). Class c has the training rows from starts[c] to starts[c + 1]."""
-    classes = len(starts) - 1
-    tally = np.zeros((len(sizes), classes, len(test)), dtype=np.int16)
+def contest(
+    train: Floats, starts: Ints, costs: Floats, test: Floats, sizes: Ints, votes: Ints, margins: Floats
+) -> None:
+    """Add each pair's votes and decision values to `votes` and `margins`."""
+    classes = len(costs)
     shuffler = np.random.RandomState(0)
     for a in range(classes - 1):
         rivals = range(a + 1, classes)
@@ -24,18 +25,20 @@ def votes(train: Floats, starts: Ints, test: Floats, sizes: Ints) -> Ints:
         for place, b in enumerate(rivals):
             # Mixed, so that the first working set holds both classes.
             rows = shuffler.permutation(np.r_[starts[a] : starts[a + 1], starts[b] : starts[b + 1]])
-            sign = np.where(rows < starts[b], 1.0, -1.0)
-            _solve_sizes(train, rows, sign, sizes, weights[place], intercepts[place])
+            bound = np.where(rows < starts[b], costs[a], -costs[b])
+            _solve_sizes(train, rows, bound, sizes, weights[place], intercepts[place])
         for step, size in enumerate(sizes):
-            wins = weights[:, step, :size] @ test[:, :size].T + intercepts[:, step, None] > ZERO
-            tally[step, a] += wins.sum(axis=0, dtype=np.int16)
-            tally[step, a + 1 :] += ~wins
-    return tally
+            decisions = weights[:, step, :size] @ test[:, :size].T + intercepts[:, step, None]
+            wins = decisions > ZERO
+            votes[step, a] += wins.sum(axis=0, dtype=np.int16)
+            votes[step, a + 1 :] += ~wins
+            margins[step, a] += decisions.sum(axis=0)
+            margins[step, a + 1 :] -= decisions
 
 
 @compiled
 def _solve_sizes(
-    X: Floats, rows: Ints, sign: Floats, sizes: Ints, weights: Floats, intercepts: Floats
+    X: Floats, rows: Ints, bound: Floats, sizes: Ints, weights: Floats, intercepts: Floats
 ) -> None:
     count = len(rows)
     coef, residual = np.zeros(count), np.empty(count)
@@ -46,31 +49,31 @@ def _solve_sizes(
         size = sizes[step]
         plane = weights[step][:size]
         budget = smo_budget(count, size)
-        _refresh(X, rows, sign, coef, plane, residual)
-        rescale(sign, coef, residual)
+        _refresh(X, rows, bound, coef, plane, residual)
+        rescale(bound, coef, residual)
         while True:
-            rising, falling, intercepts[step] = extremes(sign, coef, residual)
+            rising, falling, intercepts[step] = extremes(bound, coef, residual)
             gap = residual[rising] - residual[falling]
             if gap < TOLERANCE and known == size:
                 break
             if budget <= 0:
-                intercepts[step] = interior_point(X, rows, sign, coef, plane)
+                intercepts[step] = interior_point(X, rows, bound, coef, plane)
                 break
-            staying, chosen = _choose(sign, coef, residual, members, rising, falling, intercepts[step])
+            staying, chosen = _choose(bound, coef, residual, members, rising, falling, intercepts[step])
             kernel = _grown(kernel, staying, X, rows, chosen, known, size)
             members, known = chosen, size
             local = np.empty((3, len(members)))
             for t, member in enumerate(members):
-                local[0, t], local[1, t], local[2, t] = sign[member], coef[member], residual[member]
+                local[0, t], local[1, t], local[2, t] = bound[member], coef[member], residual[member]
             budget = smo(kernel, local[0], local[1], local[2], max(0.9 * TOLERANCE, 0.02 * gap), budget)
             for t, member in enumerate(members):
                 coef[member] = local[1, t]
-            _refresh(X, rows, sign, coef, plane, residual)
+            _refresh(X, rows, bound, coef, plane, residual)
             budget -= count * (size / 3 + 20) + len(members) * (len(members) - len(staying)) * size / 12
 
 
 @compiled
-def _refresh(X: Floats, rows: Ints, sign: Floats, coef: Floats, plane: Floats, residual: Floats) -> None:
+def _refresh(X: Floats, rows: Ints, bound: Floats, coef: Floats, plane: Floats, residual: Floats) -> None:
     size = len(plane)
     for j in range(size):
         plane[j] = 0.0
@@ -80,19 +83,19 @@ def _refresh(X: Floats, rows: Ints, sign: Floats, coef: Floats, plane: Floats, r
             for j in range(size):
                 plane[j] += factor * row[j]
     for t in range(len(rows)):
-        residual[t] = sign[t] - dot(X[rows[t]], plane, size)
+        residual[t] = np.sign(bound[t]) - dot(X[rows[t]], plane, size)
 
 
 @compiled
 def _choose(
-    sign: Floats, coef: Floats, residual: Floats, members: Ints, rising: int, falling: int, intercept: float
+    bound: Floats, coef: Floats, residual: Floats, members: Ints, rising: int, falling: int, intercept: float
 ) -> tuple[Ints, Ints]:
     """The places in `members` that stay, and the new working set, which starts with those."""
     slack = np.empty(len(coef))
     for t in range(len(coef)):
         wish = residual[t] - intercept
-        up = -wish if coef[t] < max(sign[t], 0.0) else np.inf
-        slack[t] = min(up, wish if coef[t] > min(sign[t], 0.0) else np.inf)
+        up = -wish if coef[t] < max(bound[t], 0.0) else np.inf
+        slack[t] = min(up, wish if coef[t] > min(bound[t], 0.0) else np.inf)
     staying, chosen = np.empty(MAX_ROWS, dtype=np.int64), np.empty(MAX_ROWS, dtype=np.int64)
     stays = 0
     # A full set sheds its oldest rows, so that there is always room for the worst offenders.
