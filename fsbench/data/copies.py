@@ -24,7 +24,7 @@ def originals(X: Matrix) -> Ints | None:
     repeated = np.flatnonzero(counts > 1)
     if not repeated.size:
         return None
-    log_shares, most_values = _log_shares(X, repeated)
+    log_shares, most_values = _log_shares(X, repeated, counts[repeated])
     by_chance = len(first) * np.exp(log_shares) >= CHANCE_PER_COPY * (counts[repeated] - 1)
     # Columns that depend on one another make a handful of patterns look unlikely.
     has_few_patterns = most_values < len(first_seen) <= FEW_PATTERNS
@@ -51,8 +51,11 @@ def _row_digests(X: Matrix) -> Iterator[bytes]:
     return (hashlib.sha256(row).digest() for row in rows)
 
 
-def _log_shares(X: Matrix, rows: Ints) -> tuple[Floats, int]:
-    """Return each row's log probability under independent columns, and the most values that a column has."""
+def _log_shares(X: Matrix, rows: Ints, copies: Ints) -> tuple[Floats, int]:
+    """Return each row's log probability under independent columns, and the most values that a column has.
+
+    A row's own copies are no evidence that its values are common, so they are not counted.
+    """
     if is_sparse(X):
         # Stored values are taken to be equally likely, which spares a pass over each column.
         stored = np.clip(np.bincount(X.indices, minlength=X.shape[1]) / X.shape[0], 1e-12, 1 - 1e-12)
@@ -62,7 +65,7 @@ def _log_shares(X: Matrix, rows: Ints) -> tuple[Floats, int]:
     log_shares, most_values = np.zeros(len(rows)), 0
     for column in X.T:
         _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-        log_shares += np.log(counts[codes[rows]] / len(X))
+        log_shares += np.log(np.maximum(counts[codes[rows]] - copies, 1e-9) / len(X))
         most_values = max(most_values, len(counts))
         if log_shares.max() < -60 and most_values > FEW_PATTERNS:
             break  # No further column can make any of these rows likely.

@@ -1,1 +1,1 @@
-"""The stored result of each cell, and the folder that holds them."""
+"""The stored selections and scores, the metrics that follow from them, and the folder that holds them."""

@@ -4,10 +4,12 @@ import base64
 import dataclasses
 import functools
 import json
+import re
 import types
 import typing
 import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,7 +17,7 @@ import numpy as np
 from fsbench.core.arrays import digest
 from fsbench.core.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 
 Stored = TypeVar("Stored")
 
@@ -25,28 +27,42 @@ class Damaged(InputError):
 
 
 def encode(stored: Any) -> str:
-    """One top-level field a line, so that a diff shows which part changed."""
+    """Write one top-level field a line, so that a diff shows which part changed."""
     fields = json.loads(json.dumps(stored, default=_plain))
     fields = {"format": FORMAT, **fields, "checksum": digest(fields)}
     return "{\n" + ",\n".join(f'"{name}": {json.dumps(value)}' for name, value in fields.items()) + "\n}\n"
 
 
-def decode(kind: type[Stored], text: bytes, name: str) -> Stored:
+def decode(path: Path, build: Callable[[int, dict[str, Any]], Stored]) -> Stored:
+    """Check a record's file, and hand its format and its fields to `build`."""
     try:
-        fields = json.loads(text)
+        fields = json.loads(path.read_bytes())
         version = fields.pop("format")
         if version <= FORMAT:
             if fields.pop("checksum") != digest(fields):
                 raise ValueError("its checksum is wrong")
-            return typing.cast(Stored, _reader(typing.cast(Any, kind))(fields))
+            return build(version, fields)
     except (ValueError, KeyError, TypeError, AttributeError, zlib.error) as error:
-        raise Damaged(
-            f"The record {name} is cut off or damaged ({error}). Run its cell again, or delete the file."
-        ) from None
+        raise Damaged(f"The record {path} is cut off or damaged ({error}). Run its cell again.") from None
     raise InputError(
-        f"The record {name} has format {version}, but this fsbench reads up to format {FORMAT}. "
+        f"The record {path} has format {version}, but this fsbench reads up to format {FORMAT}. "
         "A newer release wrote it: upgrade fsbench."
     )
+
+
+def is_record(path: Path) -> bool:
+    """Tell a file that fsbench wrote from one of the user's."""
+    return path.is_file() and re.match(rb'{\r?\n"format": \d+,\r?\n"', path.read_bytes()) is not None
+
+
+def load(path: Path, kind: type[Stored]) -> Stored:
+    """Read a file whose fields are the same in every format."""
+    return decode(path, lambda _, fields: rebuilt(kind, fields))
+
+
+def rebuilt(kind: type[Stored], fields: Any) -> Stored:
+    """Make a dataclass of its JSON form."""
+    return typing.cast(Stored, _reader(typing.cast(Any, kind))(fields))
 
 
 def _plain(value: Any) -> Any:
@@ -62,14 +78,14 @@ def _plain(value: Any) -> Any:
     return {"dtype": dtype.str, "shape": value.shape, "zlib": packed}
 
 
-def _array(packed: dict[str, Any]) -> Any:
+def unpacked(packed: dict[str, Any]) -> Any:
     values = np.frombuffer(zlib.decompress(base64.b64decode(packed["zlib"])), dtype=packed["dtype"])
     return values.reshape(packed["shape"])
 
 
 @functools.cache
 def _reader(hint: Any) -> Callable[[Any], Any]:
-    """A function that rebuilds a value of the annotated type from its JSON form."""
+    """Return a function that rebuilds a value of the annotated type from its JSON form."""
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if dataclasses.is_dataclass(hint) and isinstance(hint, type):
         readers = {name: _reader(field) for name, field in typing.get_type_hints(hint).items()}
@@ -81,5 +97,5 @@ def _reader(hint: Any) -> Callable[[Any], Any]:
         read = _reader(arguments[0])
         return lambda values: tuple(map(read, values))
     if origin is np.ndarray or getattr(origin, "__name__", "") == "NDArray":
-        return _array
+        return unpacked
     return lambda value: value

@@ -1,25 +1,61 @@
 """The folder of results.
 
-records/PROTOCOL/DATA_SET/SETTING/SELECTOR.json   one record per cell
-records/PROTOCOL/DATA_SET/current                 the setting that reports show
-records/absent/DATA_SET.json                      why a data set has no records
+records/PROTOCOL/DATA_SET/SETTING/SELECTOR.json           a selection
+records/PROTOCOL/DATA_SET/SETTING/SELECTOR.LEARNER.json   one learner's scores for it
+records/PROTOCOL/DATA_SET/SETTING/@features.json          the features' names, if they have any
+records/PROTOCOL/DATA_SET/current                         the settings and learners that reports show
+records/latest/EVALUATION/SELECTOR.json                   the version of a selector that was run last
+records/absent/DATA_SET.json                              why a data set has no records
 """
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from fsbench.core.arrays import digest
 from fsbench.core.errors import InputError
 from fsbench.core.names import slug
 from fsbench.core.storage import write_text
 from fsbench.records import codec
-from fsbench.records.schema import Absence, Record
+from fsbench.records.reading import read_selection, read_setting, selection_files, settings_in, with_learners
+from fsbench.records.schema import (
+    PROTOCOLS,
+    Absence,
+    DataCard,
+    FeatureNames,
+    LearnerCard,
+    Record,
+    Selection,
+    Setting,
+)
+
+NAMES_FILE = "@features.json"
+STALE = "An earlier version of this selector made it. Run the selector on this data set again."
+
+# The folder may hold the user's files too. Only what has such a name is removed.
+_LEFTOVER_NAME = re.compile(r"\.[0-9a-f]{32}\.partial")
+
+
+@dataclass(frozen=True)
+class View:
+    """What reports show of one data set under one protocol."""
+
+    settings: tuple[str, ...]
+    """The names of the settings' folders, one for each seed."""
+    learners: tuple[LearnerCard, ...] = ()
+    """With none, each record shows all the learners that it has."""
+
+
+@dataclass(frozen=True)
+class Latest:
+    code: str
 
 
 class Store:
-    """Another seed, size list or copy is another setting. Each keeps its records; the last run shows."""
+    """Another seed, size list or copy is another setting. Each keeps its records, and the last run shows."""
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
@@ -35,66 +71,124 @@ class Store:
         return self
 
     def current(self) -> list[Record]:
-        """One setting and one copy for each protocol and data set."""
-        folders = [self._current_folder(home) for home in sorted(self.records.glob("*/*/"))]
-        return self._read(path for folder in folders for path in sorted(folder.glob("*.json")))
+        """Return what reports show. The results of a selector's earlier versions read as `stale`."""
+        latest = {path: codec.load(path, Latest).code for path in self.latest_files()}
+        records = []
+        for home in self.homes():
+            view = self.view(home)
+            for record in (record for name in view.settings for record in read_setting(home / name)):
+                is_stale = latest.get(self._latest_path(record.selection)) not in (None, record.selector.code)
+                if shown := with_learners(record, view.learners or record.learners):
+                    records.append(_as_stale(shown) if is_stale else shown)
+        return records
 
     def all(self) -> list[Record]:
-        return self._read(sorted(self.records.glob("*/*/*/*.json")))
+        return [
+            record for home in self.homes() for folder in settings_in(home) for record in read_setting(folder)
+        ]
 
-    def beside(self, record: Record) -> list[Record]:
-        """Every selector's record in the same setting."""
-        return self._read(sorted(self.path(record).parent.glob("*.json")))
+    def hidden_settings(self) -> int:
+        """Count the settings that have records and that reports do not show."""
+        return sum(len(settings_in(home)) - len(self.view(home).settings) for home in self.homes())
 
-    def stored(self, record: Record) -> Record | None:
-        """What is stored in this record's place, whatever its key."""
-        path = self.path(record)
-        return self._read([path])[0] if path.exists() else None
+    def homes(self) -> list[Path]:
+        """Return the folder of each protocol and data set."""
+        homes = (
+            home for protocol in sorted(PROTOCOLS) for home in sorted(self.records.glob(f"{protocol}/*/"))
+        )
+        return [home for home in homes if settings_in(home)]
 
-    def save(self, record: Record) -> None:
-        write_text(self.path(record), codec.encode(record))
+    def view(self, home: Path) -> View:
+        present, pointer = [folder.name for folder in settings_in(home)], home / "current"
+        text = pointer.read_text(errors="replace").strip() if pointer.is_file() else ""
+        # Format 1 wrote the name of one setting.
+        view = codec.load(pointer, View) if text.startswith("{") else View((text,))
+        if shown := tuple(name for name in view.settings if name in present):
+            return replace(view, settings=shown)
+        if len(present) > 1:
+            raise InputError(
+                f"{pointer} does not name one of the settings beside it. Run that data set again."
+            )
+        return View(tuple(present))
 
-    def show(self, record: Record) -> None:
-        """Make this record's setting the one that reports show for its protocol and data set."""
-        setting = self.path(record).parent
-        setting.mkdir(parents=True, exist_ok=True)
-        write_text(setting.with_name("current"), f"{setting.name}\n")
-        self._absence_path(record.data.about.name).unlink(missing_ok=True)
+    def home(self, data: DataCard, protocol: str) -> Path:
+        return self.records / protocol / slug(data.about.title)
 
-    def data_set_names(self) -> set[str]:
-        """The data sets that have records, read from one record each."""
-        firsts = [path for home in self.records.glob("*/*/") for path in sorted(home.glob("*/*.json"))[:1]]
-        names = set()
-        for path in firsts:
+    def setting_folder(self, data: DataCard, setting: Setting) -> Path:
+        return self.home(data, setting.protocol) / digest(data.digest, data.about.copy, asdict(setting))[:12]
+
+    def path(self, selection: Selection) -> Path:
+        folder = self.setting_folder(selection.data, selection.setting)
+        return folder / f"{slug(selection.selector.label)}.json"
+
+    def log_path(self, selection: Selection) -> Path:
+        return (self.logs / self.path(selection).relative_to(self.records)).with_suffix(".log")
+
+    def data_cards(self) -> list[DataCard]:
+        """Return the card of each setting, read from one of its records."""
+        cards = []
+        for folder in (folder for home in self.homes() for folder in settings_in(home)):
             with suppress(codec.Damaged):  # Whoever needs its figures reports it.
-                names.add(self._read([path])[0].data.about.name)
-        return names
+                cards.append(read_selection(selection_files(folder)[0]).data)
+        return cards
+
+    def feature_names(self, selection: Selection) -> tuple[str, ...] | None:
+        path = self.path(selection).with_name(NAMES_FILE)
+        return codec.load(path, FeatureNames).names if path.exists() else None
 
     def absences(self) -> list[Absence]:
-        paths = sorted(self.records.glob("absent/*.json"))
-        return [codec.decode(Absence, path.read_bytes(), str(path)) for path in paths]
+        return [codec.load(path, Absence) for path in _ours(self.records.glob("absent/*.json"))]
+
+    def latest_files(self) -> list[Path]:
+        return _ours(self.records.glob("latest/*/*.json"))
+
+    def save(self, record: Record) -> None:
+        """Write the parts that differ from what is stored. A data set's first record shows at once."""
+        path = self.path(record.selection)
+        is_first = not settings_in(path.parent.parent)
+        for scores in record.scores:
+            _update(path.with_suffix(f".{slug(scores.learner.name)}.json"), scores)
+        if is_first:
+            self.show([record])
+        elif not (pointer := path.parent.with_name("current")).exists():
+            _update(pointer, self.view(pointer.parent))
+        _update(path, record.selection)
+
+    def save_feature_names(self, selection: Selection, names: tuple[str, ...]) -> None:
+        _update(self.path(selection).with_name(NAMES_FILE), FeatureNames(names))
 
     def save_absence(self, absence: Absence) -> None:
-        write_text(self._absence_path(absence.name), codec.encode(absence))
+        path = self._absence_path(absence.name)
+        if not path.exists() or codec.is_record(path):
+            _update(path, absence)
 
-    def path(self, record: Record) -> Path:
-        data = record.data
-        setting = digest(data.digest, data.about.copy, asdict(record.setting))[:12]
-        home = self.records / slug(record.setting.protocol) / slug(data.about.title)
-        return home / setting / f"{slug(record.selector.label)}.json"
+    def clear_absence(self, name: str) -> None:
+        if codec.is_record(path := self._absence_path(name)):
+            path.unlink()
 
-    def log_path(self, record: Record) -> Path:
-        return (self.logs / self.path(record).relative_to(self.records)).with_suffix(".log")
+    def mark_latest(self, selection: Selection) -> None:
+        """Make the results of this selector's other versions stale."""
+        _update(self._latest_path(selection), Latest(selection.selector.code))
+
+    def show(self, records: list[Record]) -> None:
+        """Make reports show these records' settings and learners. All are of one data set and protocol."""
+        folders = [self.path(record.selection).parent for record in records]
+        view = View(tuple(sorted({folder.name for folder in folders})), records[0].learners)
+        self.set_view(folders[0].parent, view)
+        self.clear_absence(records[0].data.about.name)
+
+    def set_view(self, home: Path, view: View) -> None:
+        _update(home / "current", view)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """One writer at a time. The system lifts the lock when its process dies."""
+        """Admit one writer at a time. The system lifts the lock when its process dies."""
         import filelock
 
         for private in self.cache, self.logs:
             if not private.exists():  # A folder of that name may be the user's own.
                 write_text(private / ".gitignore", "*\n")
-        lock = filelock.FileLock(self.cache / "lock")
+        lock = filelock.FileLock(self.cache / "fsbench.lock")
         try:
             lock.acquire(blocking=False)
         except filelock.Timeout:
@@ -103,9 +197,9 @@ class Store:
             ) from None
         try:
             self.records.mkdir(exist_ok=True)
-            for area in self.records, self.cache:
-                for leftover in area.rglob(".*.partial"):
-                    leftover.unlink(missing_ok=True)
+            for path in (*self.records.rglob(".*.partial"), *self.cache.rglob(".*.partial")):
+                if _LEFTOVER_NAME.fullmatch(path.name):
+                    path.unlink(missing_ok=True)
             yield
         finally:
             lock.release()
@@ -113,17 +207,24 @@ class Store:
     def _absence_path(self, name: str) -> Path:
         return self.records / "absent" / f"{slug(name)}.json"
 
-    def _current_folder(self, home: Path) -> Path:
-        settings = sorted(home.glob("*/"))
-        if len(settings) <= 1:
-            return settings[0] if settings else home
-        pointer = home / "current"
-        named = home / (pointer.read_text(errors="replace").strip() if pointer.is_file() else "")
-        if named not in settings:
-            raise InputError(
-                f"{pointer} does not name one of the settings beside it. Run that data set again."
-            )
-        return named
+    def _latest_path(self, selection: Selection) -> Path:
+        name = f"{slug(selection.selector.name)}.json"
+        return self.records / "latest" / str(selection.setting.evaluation) / name
 
-    def _read(self, paths: Iterable[Path]) -> list[Record]:
-        return [codec.decode(Record, path.read_bytes(), str(path)) for path in paths]
+
+def _as_stale(record: Record) -> Record:
+    old = record.selection
+    selection = Selection(
+        key=old.key, data=old.data, selector=old.selector, setting=old.setting, status="stale", reason=STALE
+    )
+    return Record.without_result(selection, record.learners)
+
+
+def _ours(paths: Iterator[Path]) -> list[Path]:
+    return sorted(path for path in paths if codec.is_record(path))
+
+
+def _update(path: Path, stored: Any) -> None:
+    text = codec.encode(stored)
+    if not path.is_file() or path.read_text(encoding="utf-8", errors="replace") != text:
+        write_text(path, text)
