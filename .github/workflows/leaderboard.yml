@@ -24,8 +24,17 @@ env:
 
 jobs:
   test:
-    runs-on: ubuntu-latest
-    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    # The leaderboard is computed on Linux, so a failure elsewhere shows but does not hold it back.
+    continue-on-error: ${{ matrix.os != 'ubuntu-latest' }}
+    timeout-minutes: 60
+    env:
+      # The tests write and read their files and the command's output as UTF-8.
+      PYTHONUTF8: "1"
     steps:
       - uses: actions/checkout@v6
         with:
@@ -34,11 +43,17 @@ jobs:
         with:
           python-version: ${{ env.PYTHON_VERSION }}
           cache: pip
+      - name: Install the OpenMP library that LightGBM needs
+        if: ${{ runner.os == 'macOS' }}
+        run: brew install libomp
       - name: Install
-        run: pip install -e ".[dev]"
+        run: |
+          pip install torch --index-url https://download.pytorch.org/whl/cpu
+          pip install -e ".[dev]"
       - name: Test
         run: pytest -n 2
       - name: Check the committed pages against the committed records
+        if: ${{ runner.os == 'Linux' }}
         run: fsbench leaderboard leaderboard --check
 
   benchmark:
@@ -164,11 +179,11 @@ jobs:
       - name: Read the pages as GitHub's own Markdown
         run: |
           printf '%s\n' 'title: fsbench' 'markdown: GFM' > leaderboard/_config.yml
-      - uses: actions/configure-pages@v5
+      - uses: actions/configure-pages@v6
       - uses: actions/jekyll-build-pages@v1
         with:
           source: leaderboard
           destination: _site
-      - uses: actions/upload-pages-artifact@v4
-      - uses: actions/deploy-pages@v4
+      - uses: actions/upload-pages-artifact@v5
+      - uses: actions/deploy-pages@v5
         id: deployed

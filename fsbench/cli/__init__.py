@@ -1,6 +1,8 @@
 """The `fsbench` command. Each subcommand is a module here that parses, calls and prints."""
 
 import errno
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -28,6 +30,14 @@ class BadInput(click.ClickException):
 
 
 class Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        # Windows gives pipes and files a code page that lacks most of the letters that names can hold.
+        for stream in sys.stdout, sys.stderr:
+            if isinstance(stream, io.TextIOWrapper):
+                encoding = stream.encoding if stream.isatty() else "utf-8"
+                stream.reconfigure(encoding=encoding, errors="backslashreplace")
+        return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

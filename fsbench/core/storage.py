@@ -1,6 +1,7 @@
 """Files that are either whole or absent."""
 
 import os
+import tempfile
 import uuid
 import zipfile
 import zlib
@@ -13,10 +14,30 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
+from fsbench.core.errors import InputError
+
 
 def cache_folder() -> Path:
-    """Where downloads, extracted features and trained weights are kept."""
-    return Path(os.environ.get("FSBENCH_CACHE") or platformdirs.user_cache_dir("fsbench")).expanduser()
+    """Return where downloads, extracted features and trained weights are kept."""
+    if named := os.environ.get("FSBENCH_CACHE"):
+        return Path(named).expanduser()
+    usual = Path(platformdirs.user_cache_dir("fsbench"))
+    try:
+        usual.mkdir(parents=True, exist_ok=True)
+    except OSError:  # A container's user often has no home.
+        return _temporary_cache()
+    return usual
+
+
+def _temporary_cache() -> Path:
+    """Return a folder that is the same for all of this user's processes, and closed to everybody else."""
+    user = os.getuid() if hasattr(os, "getuid") else 0  # Windows gives each user a temporary folder.
+    folder = Path(tempfile.gettempdir()) / f"fsbench-{user}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    # Machine code is loaded from the cache, so it must not be a folder that somebody else has prepared.
+    if folder.is_symlink() or folder.stat().st_uid != user:
+        raise InputError(f"You have no cache folder, and {folder} is not yours. Name one in FSBENCH_CACHE.")
+    return folder
 
 
 @contextmanager
@@ -46,7 +67,7 @@ def save_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
 
 
 def load_arrays(path: Path) -> dict[str, NDArray[Any]] | None:
-    """A cache entry, or None if it is absent or fails its checksums, so that the caller computes it again."""
+    """Return a cache entry, or None if it is absent or damaged, so that the caller computes it again."""
     try:
         with zipfile.ZipFile(path) as archive:
             if archive.testzip() is not None:

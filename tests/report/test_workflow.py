@@ -92,6 +92,13 @@ def test_only_the_publish_job_may_write_and_it_checks_out_nothing():
     assert not any("checkout" in step.get("uses", "") for step in WORKFLOW["jobs"]["publish"]["steps"])
 
 
+def test_the_tests_run_on_linux_macos_and_windows():
+    job = WORKFLOW["jobs"]["test"]
+    assert job["runs-on"] == "${{ matrix.os }}"
+    assert [name.split("-")[0] for name in job["strategy"]["matrix"]["os"]] == ["ubuntu", "macos", "windows"]
+
+
+@pytest.mark.slow
 def test_a_push_and_then_a_pull_request_with_a_plugin(runner):
     assert "9 cells added, 0 changed and 0 removed." in runner.job()
     assert (runner.board / "datasets/far.md").exists()
