@@ -1,7 +1,6 @@
 """A forest of extremely randomised trees, for both tasks: a learner, and importances for selectors."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,24 +9,26 @@ from fsbench.core.compiling import compiled
 from fsbench.learners.columns import typical_row
 from fsbench.learners.contract import Predictions, Problem
 from fsbench.learners.forest.lanes import WIDTH
+from fsbench.learners.forest.sample import NO_LIMIT, Sample
 from fsbench.learners.forest.trees import DRAWS, Recipe, grow
 
 TREES = 100
 LAYOUTS = 5
 """The columns are dealt into blocks this many times, so that each meets different rivals."""
 IMPORTANCE_LAYOUTS = 20
-MIN_CLASS_DRAW = 10
-NO_LIMIT = 2**31
 
 
 def classify(problem: Problem) -> Predictions:
-    """Predict the class with the largest mean share of the test row's leaves. Those shares are the scores."""
-    return Predictions.of_scores(_leaf_means(problem, _Sample.of_classes(problem.y_train, problem.balanced)))
+    """Score each class by its mean share of the test row's leaves, and predict the highest."""
+    sample = Sample.of_classes(problem.y_train, problem.balanced)
+    # The leaves of a rare class are too small for its weight. The whole weight would overshoot.
+    scores = _leaf_means(problem, sample) * np.sqrt(sample.weights)
+    return Predictions.of_scores(scores / scores.sum(axis=2, keepdims=True))
 
 
 def regress(problem: Problem) -> Predictions:
     """Predict the mean target of the test row's leaves."""
-    sample = _Sample.of_numbers(problem.y_train)
+    sample = Sample.of_numbers(problem.y_train)
     return Predictions(sample.centre + sample.spread * _leaf_means(problem, sample).transpose(0, 2, 1))
 
 
@@ -50,49 +51,14 @@ def importances(
     of the columns matters no more than the seed does.
     """
     sample = (
-        _Sample.of_numbers(y, max_rows) if task == "regression" else _Sample.of_classes(y, balanced, max_rows)
+        Sample.of_numbers(y, max_rows) if task == "regression" else Sample.of_classes(y, balanced, max_rows)
     )
     cells = _cells(X[sample.order], X[:0])
     _, gains = _grow_forest(cells, X.shape[1], sample, seed, trees, IMPORTANCE_LAYOUTS, max_depth)
     return gains / (gains.sum() or 1.0)
 
 
-@dataclass(frozen=True)
-class _Sample:
-    """The training rows in the order of their targets, and how a tree draws from them. See `Recipe`."""
-
-    order: Ints
-    target: Floats
-    starts: Ints
-    drawn: Ints
-    weights: Floats
-    centre: float = 0.0
-    spread: float = 1.0
-
-    @classmethod
-    def of_classes(cls, y: Ints | Floats, balanced: bool, max_rows: int = NO_LIMIT) -> "_Sample":
-        order, counts = np.argsort(y, kind="stable"), np.bincount(y.astype(np.int64))
-        drawn = counts
-        if balanced:
-            # Weights alone do little for a rare class, since the leaves of a full tree are pure.
-            median = np.sort(counts)[(len(counts) - 1) // 2]
-            drawn = np.minimum(counts, max(median, MIN_CLASS_DRAW))
-        drawn = np.ceil(drawn * min(1, max_rows / drawn.sum())).astype(np.int64)
-        weights = (drawn.mean() if balanced else counts * drawn.sum() / len(y)) / drawn
-        starts = np.concatenate([[0], np.cumsum(counts)])
-        return cls(order, y[order].astype(np.float64), starts, drawn, weights.astype(np.float32))
-
-    @classmethod
-    def of_numbers(cls, y: Ints | Floats, max_rows: int = NO_LIMIT) -> "_Sample":
-        order = np.argsort(y, kind="stable")
-        centre = float(y[order[len(y) // 2]])
-        deviations = y[order].astype(np.float64) - centre
-        spread = float(np.abs(deviations).mean()) or 1.0
-        starts, drawn = np.array([0, len(y)]), np.array([min(len(y), max_rows)])
-        return cls(order, deviations / spread, starts, drawn, np.zeros(0, dtype=np.float32), centre, spread)
-
-
-def _leaf_means(problem: Problem, sample: _Sample) -> Floats:
+def _leaf_means(problem: Problem, sample: Sample) -> Floats:
     """Return the mean over the trees by (size, test row, class). Regression has one class."""
     cells = _cells(problem.X_train[sample.order], problem.X_test)
     sums = [_grow_forest(cells, size, sample, problem.seed, TREES, LAYOUTS)[0] for size in problem.sizes]
@@ -112,23 +78,15 @@ def _cells(X_train: Floats, X_test: Floats) -> Floats:
 
 
 def _grow_forest(
-    cells: Floats, size: int, sample: _Sample, seed: int, trees: int, layouts: int, max_depth: int = NO_LIMIT
+    cells: Floats, size: int, sample: Sample, seed: int, trees: int, layouts: int, max_depth: int = NO_LIMIT
 ) -> tuple[Floats, Floats]:
     """Use the leading columns. Return the leaves' sums by (test row, class), and each column's gain."""
     rng = np.random.default_rng([seed, size])
     # Few columns fill a block several times over, so that each gets several thresholds at once.
     lane_columns = np.tile(np.arange(size), max(1, WIDTH // size))
     block_count = math.ceil(len(lane_columns) / WIDTH)
-    candidates = math.sqrt(size) if len(sample.weights) else size
-    blocks_needed = candidates * block_count / len(lane_columns)
-    visits = math.ceil(blocks_needed - 1e-9)
-    fractions, jitter, chances = rng.random((3, DRAWS + WIDTH), dtype=np.float32)
-    handicaps = (1 + 1e-3 * jitter) * np.where(chances < blocks_needed / visits, 1, 1e-9**chances).astype(
-        np.float32
-    )
-    recipe = Recipe(
-        sample.target, sample.starts, sample.drawn, sample.weights, visits, max_depth, fractions, handicaps
-    )
+    candidates = 1.5 * math.sqrt(size) if len(sample.weights) else max(min(size, WIDTH), size / 2)
+    recipe = _recipe(sample, candidates * block_count / len(lane_columns), max_depth, rng)
     blocks = _aligned_zeros((block_count, len(cells), WIDTH))
     sums = np.zeros((len(cells) - len(sample.target), len(sample.drawn)))
     column_gains = np.zeros(size)
@@ -139,6 +97,17 @@ def _grow_forest(
         grow(blocks, recipe, seeds, sums, gains)
         column_gains += np.bincount(dealt, weights=gains.T.ravel()[: len(dealt)])
     return sums, column_gains
+
+
+def _recipe(sample: Sample, blocks_per_node: float, max_depth: int, rng: np.random.Generator) -> Recipe:
+    """A node visits whole blocks, and leaves the lanes that it does not need in reserve."""
+    visits = math.ceil(blocks_per_node)
+    fractions, chances = rng.random((2, DRAWS + WIDTH), dtype=np.float32)
+    is_wanted = chances < blocks_per_node / visits
+    handicaps = np.where(is_wanted, 1 + 1e-3 * rng.random(len(chances)), 1e-9**chances).astype(np.float32)
+    return Recipe(
+        sample.target, sample.starts, sample.drawn, sample.weights, visits, max_depth, fractions, handicaps
+    )
 
 
 def _aligned_zeros(shape: tuple[int, int, int]) -> Floats:

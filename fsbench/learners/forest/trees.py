@@ -14,16 +14,12 @@ DRAWS = 1024
 
 
 class Recipe(NamedTuple):
-    """What all the trees of a forest share."""
+    """What all the trees of a forest share. The first four fields are those of its `Sample`."""
 
     target: Floats
-    """It holds the sorted class codes or numbers of the training rows."""
     starts: Ints
-    """Stratum s has the rows from starts[s] to starts[s + 1]. A stratum is a class, or all the rows."""
     drawn: Ints
-    """A tree draws this many rows from each stratum."""
     weights: Floats
-    """A row of each class has this weight. It is empty for regression."""
     visits: int
     """A node tries this many blocks, besides those whose columns are all constant in it."""
     max_depth: int
