@@ -112,7 +112,7 @@ def test_a_senseless_parameter_is_refused_by_name(name):
                 fsbench.rank(name, X, y, k=2, **{parameter: value})
 
 
-@pytest.mark.parametrize("name", sorted(set(SELECTORS) - {"all-features", "random", "sieve"}))
+@pytest.mark.parametrize("name", sorted(set(SELECTORS) - {"all-features", "random"}))
 def test_in_a_protocol_no_copy_of_a_column_wins_by_its_position(name):
     X, y = table(n=60, d=3)
     rows = host.TrainingRows(X[:, [1, 1, 1, 1, 0, 2]], y)

@@ -1,12 +1,18 @@
-"""Sieve on tables whose relevant columns are known, and its two views against their definitions."""
+"""Sieve on tables whose relevant columns are known, and its views against their definitions."""
+
+import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.special import softmax
 
 import fsbench
-from fsbench_plugins.selectors.sieve.linear import Discriminant, PairWeights
+from fsbench.data.target import TASKS
+from fsbench_plugins.selectors.sieve.linear import Discriminant, LeastSquares, LinearWeights
 from fsbench_plugins.selectors.sieve.neighbours import Neighbours
+from fsbench_plugins.selectors.sieve.table import Table
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -65,6 +71,79 @@ def test_a_class_of_wild_rows_is_kept():
     assert max(best(X, y, 1)) < 15
 
 
+def markers(task, n=200, d=20):
+    """Columns 3, 7 and 11 matter, in that order."""
+    X = noise(n, d + 1)
+    signal = X[:, [3, 7, 11, d]] @ [3, 2, 1.2, 0.7]
+    return X[:, :d], signal if task == "regression" else (signal > 0) * 1
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_scores_fall_along_the_order_and_set_the_signal_apart(task):
+    ranking = fsbench.rank("sieve", *markers(task, d=40))
+    scores = ranking.scores[ranking.order]
+    assert list(ranking.order[:3]) == [3, 7, 11]
+    assert (np.diff(scores) < 0).all()
+    assert scores[2] > 2 * scores[3] >= 0
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("d", [12, 150])
+@pytest.mark.parametrize("cells", [np.s_[5, 3], np.s_[5:8, 7], np.s_[5]], ids=["cell", "cells", "row"])
+@pytest.mark.parametrize("code", [-9999, 1e30])
+def test_wild_cells_change_nothing(task, d, cells, code):
+    X, y = markers(task, d=d)
+    X[cells] = code
+    assert list(fsbench.rank("sieve", X, y).order[:3]) == [3, 7, 11]
+
+
+def test_a_wild_target_changes_nothing():
+    X, y = markers("regression")
+    y[5] = -9999
+    assert list(fsbench.rank("sieve", X, y).order[:3]) == [3, 7, 11]
+
+
+def test_a_class_of_one_row_is_as_if_the_row_were_absent():
+    X, y = markers("classification")
+    mistyped = fsbench.rank("sieve", X, np.append(2, y[1:]))
+    assert list(mistyped.order[:3]) == [3, 7, 11]
+    np.testing.assert_allclose(mistyped.scores, fsbench.rank("sieve", X[1:], y[1:]).scores, atol=0.01)
+
+
+def test_three_positives_in_a_hundred_are_enough():
+    X, y = noise(600, 20), np.arange(600) < 18
+    X[:, [3, 7, 11]] += 1.2 * y[:, None]
+    assert best(X, y, 3) == {3, 7, 11}
+
+
+def test_it_finds_what_a_line_cannot_in_a_quantity():
+    X = noise(400, 60)
+    assert best(X, X[:, 4] * X[:, 9] + np.abs(X[:, 30]) + X[:, 50] / 2, 4) == {4, 9, 30, 50}
+
+
+def test_a_category_that_matters_beats_one_of_many_levels_that_does_not():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(noise(400, 5), columns=list("abcde"))
+    frame["town"], frame["plan"] = rng.integers(40, size=400).astype(str), rng.choice(list("wxyz"), 400)
+    y = frame["c"] / 2 + 2 * frame["plan"].isin(["w", "z"]) + rng.normal(size=400) / 2 > 1
+    assert list(fsbench.rank("sieve", frame, y).order[:2]) == [6, 2]
+
+
+@pytest.mark.slow
+def test_a_huge_sparse_table_stays_sparse_and_a_wild_count_hides_no_word():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=20_000)
+    words = (rng.random((20_000, 3)) < 0.01 + 0.08 * y[:, None]) * 1.0
+    words[0, 1] = 1e6
+    X = sparse.hstack([sparse.random_array((20_000, 100_000), density=1e-3, rng=rng), words], format="csr")
+    tracemalloc.start()
+    found = best(X, y, 3)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == {100_000, 100_001, 100_002}
+    assert peak < 6e8
+
+
 def small_columns():
     y = np.repeat([0, 1, 2], [10, 20, 30])
     return (noise(8, 60) + noise(8, 3)[:, y]).astype(np.float32), y
@@ -82,7 +161,7 @@ def test_the_neighbour_view_is_its_definition():
             np.log((picks * (y[:, None] == y)).sum(axis=1) + 0.05), weights=1 / np.bincount(y)[y]
         )
 
-    view = Neighbours(columns, y, np.random.default_rng(0))
+    view = Neighbours(Table(columns, y, "classification"), np.random.default_rng(0))
     base = likelihood(distances)
     assert view.fit(np.arange(3)) == pytest.approx(base, abs=1e-5)
     slopes = [(likelihood(distances + 1e-6 * square) - base) / 1e-6 for square in squares]
@@ -93,7 +172,7 @@ def test_the_neighbour_view_is_its_definition():
 
 def test_the_linear_view_adds_a_column_as_a_refit_would():
     columns, y = small_columns()
-    view = Discriminant(columns, y, np.random.default_rng(0))
+    view = Discriminant(Table(columns, y, "classification"))
     view.fit(np.arange(2))
     means = np.array([columns[:, y == label].mean(axis=1) for label in range(3)])
     covariance = sum(np.cov(columns[:, y == label], bias=True) for label in range(3)) / 3
@@ -114,9 +193,11 @@ def test_the_dual_form_gives_the_weights_of_the_covariance(monkeypatch):
     columns, y = small_columns()
 
     def importance():
-        return PairWeights(columns, y, np.random.default_rng(0)).importance(np.arange(8))
+        return LinearWeights(Table(columns, y, "classification"), np.random.default_rng(0)).importance(
+            np.arange(8)
+        )
 
     expected = importance()
     monkeypatch.setattr("fsbench_plugins.selectors.sieve.linear.MAX_SYSTEM", 4)
-    monkeypatch.setattr("fsbench_plugins.selectors.sieve.linear.even_sample", lambda y, *_: np.arange(len(y)))
+    monkeypatch.setattr("fsbench_plugins.selectors.sieve.linear.sample_rows", lambda y, *_: np.arange(len(y)))
     np.testing.assert_allclose(importance(), expected, rtol=1e-3)

@@ -15,3 +15,20 @@ DEVELOPMENT_SETS = (
     "warpAR10P",
     "Yale",
 )
+"""These shaped both `fsso` and `sieve`."""
+
+DEVELOPMENT_TABLES = (
+    "ames",
+    "credit_g",
+    "kr_vs_kp",
+    "musk",
+    "pbmc68k_reduced",
+    "pd_speech",
+    "permeability",
+    "pol",
+    "riboflavin",
+    "sick",
+    "spambase",
+    "tecator",
+)
+"""These shaped only `sieve`. They add regression, categories and rare classes."""

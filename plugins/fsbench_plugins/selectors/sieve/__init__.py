@@ -4,12 +4,18 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints, Ranking
-from fsbench.core.scaling import reciprocal, standardized
-from fsbench_plugins.selectors.sieve.linear import Discriminant, PairWeights
+from fsbench.core.arrays import Matrix, is_sparse
+from fsbench.core.scaling import reciprocal
+from fsbench.data.target import TASKS
+from fsbench_plugins.selectors.sieve.linear import Discriminant, LeastSquares, LinearWeights
 from fsbench_plugins.selectors.sieve.neighbours import Neighbours
-from fsbench_plugins.shared.development import DEVELOPMENT_SETS
+from fsbench_plugins.selectors.sieve.table import Table, sample_rows
+from fsbench_plugins.shared.classes import fisher_scores
+from fsbench_plugins.shared.development import DEVELOPMENT_SETS, DEVELOPMENT_TABLES
+from fsbench_plugins.shared.target import TargetValues
 
-CLIP = 3
+MAX_ROWS = 10_000
+MAX_SPARSE_COLUMNS = 1000
 MOMENTUM = 0.6
 LINEAR_SHARE = 0.7
 POOL = 300
@@ -17,58 +23,66 @@ PARTNERS = 32
 HEAD = 25
 TRIALS = 24
 LONGEST_START = 8
+ORDER_ONLY = 1e-6
+"""Scores differ by up to this much only to keep the order."""
 
 
 @fsbench.selector(
     name="sieve",
+    tasks=TASKS,
+    sparse=True,
+    shuffle_columns=True,
     citation="fsbench, docs/sieve.md",
     departures=(
         "It is this project's own method, and its constants were chosen for the fair protocol's score on the "
         "data sets that shaped it.",
         "On many rows its rounds draw seeded samples, so the order then depends on the seed.",
     ),
-    shaped_by=DEVELOPMENT_SETS,
-    memory=lambda n, d, classes: 32 * n * d + 48 * (d + min(n, 10_000)) * classes + 5e4 * min(n, 3000),
+    shaped_by=(*DEVELOPMENT_SETS, *DEVELOPMENT_TABLES),
+    memory=lambda n, d, classes: (
+        40 * min(n, MAX_ROWS) * (d + classes) + 48 * d * classes + 5e4 * min(n, 3000)
+    ),
 )
-def sieve(X: Floats, y: Ints, rng: np.random.Generator) -> Ranking:
-    """Our own: eliminates columns by a linear and a neighbour view of the classes together, then picks the
+def sieve(X: Matrix, y: TargetValues, task: str, rng: np.random.Generator) -> Ranking:
+    """Our own: eliminates columns by a linear and a neighbour view of the target together, then picks the
     first few of the survivors one at a time."""
-    Z, y = _prepared(X, y)
-    varying = Z.any(axis=0)
-    columns = np.ascontiguousarray(Z.T[varying])
-    order = np.flatnonzero(varying)
-    if len(order) > 1:
-        neighbours = Neighbours(columns, y, rng)
-        joint = _eliminate(neighbours, PairWeights(columns, y, rng))
-        # Columns that matter only together are noise to the linear view, which may have dropped them.
-        local = _eliminate(neighbours, None)
-        pool = _without_repeats(local[:PARTNERS], joint[:POOL])
-        head = pool[_head(columns[pool], y, rng)]
-        order = order[_without_repeats(head, joint)]
-    return Ranking(np.concatenate([order, np.flatnonzero(~varying)]))
+    rows = sample_rows(y, task, MAX_ROWS, rng)
+    if is_sparse(X):
+        fallback = _screening_order(X, y, task)
+        entrants = np.sort(fallback[:MAX_SPARSE_COLUMNS])
+        table = Table.of(X[rows][:, entrants].toarray(), y[rows], task)
+    else:
+        fallback = entrants = np.arange(X.shape[1])
+        table = Table.of(X[rows], y[rows], task)
+    varying = np.flatnonzero(table.columns.any(axis=1))
+    best, gains = _sift(table.take(varying), rng)
+    order = _without_repeats(entrants[varying[best]], fallback)
+    return Ranking(order, _scores(order, gains))
 
 
-def _prepared(X: Floats, y: Ints) -> tuple[Floats, Ints]:
-    """Standardised and clipped, in class order, without the rows that would flatten all others."""
-    Z = standardized(X)
-    # The wildest rows can mask others, which show once they are gone.
-    for _ in range(3):
-        varying = np.count_nonzero(Z.any(axis=0))
-        wild = 2 * np.count_nonzero(np.abs(Z) > CLIP, axis=1) > varying
-        # In a few columns, or in most of a class, extreme values may be the signal.
-        wild &= (varying >= 10) & (2 * np.bincount(y, wild) < np.bincount(y))[y]
-        if not wild.any():
-            break
-        X, y = X[~wild], y[~wild]
-        Z = standardized(X)
-    by_class = np.argsort(y, kind="stable")
-    # Not standardised again, so a column whose variance lies in a few rows stays faint.
-    return np.clip(Z, -CLIP, CLIP, out=Z).astype(np.float32)[by_class], y[by_class]
+def _screening_order(X: Matrix, y: TargetValues, task: str) -> Ints:
+    """Order the columns of a sparse table by what each says alone, since only so many can be made dense."""
+    # The signs say whether a word occurs at all, which no wild count can spoil.
+    merits = np.maximum(fisher_scores(X, y, task), fisher_scores(X.sign(), y, task))
+    return np.argsort(-merits, kind="stable")
 
 
-def _eliminate(neighbours: Neighbours, linear: PairWeights | None) -> Ints:
-    """All columns, the last survivor first."""
-    left = len(neighbours.table)
+def _sift(table: Table, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Return all the columns, best first, and the gains of those that the forward search chose."""
+    if not len(table.columns):
+        return np.arange(0), np.zeros(0)
+    neighbours = Neighbours(table, rng)
+    joint = _eliminate(neighbours, LinearWeights(table, rng))
+    # Columns that matter only together are noise to the linear view, which may have dropped them.
+    local = _eliminate(neighbours, None)
+    pool = _without_repeats(local[:PARTNERS], joint[:POOL])
+    head, gains = _search_forward(table.take(pool), rng)
+    return _without_repeats(pool[head], joint), gains
+
+
+def _eliminate(neighbours: Neighbours, linear: LinearWeights | None) -> Ints:
+    """Return all the columns, the last survivor first."""
+    left = len(neighbours.table.columns)
     order, credit = np.arange(left), np.zeros(left)
     while left > 1:
         kept = np.sort(order[:left])
@@ -82,29 +96,41 @@ def _eliminate(neighbours: Neighbours, linear: PairWeights | None) -> Ints:
     return order
 
 
-def _head(columns: Floats, y: Ints, rng: np.random.Generator) -> Ints:
-    """The first columns of the answer. The pool starts with the neighbour view's own best."""
-    neighbours, linear = Neighbours(columns, y, rng), Discriminant(columns, y, rng)
-    everything = np.arange(len(columns))
+def _search_forward(pool: Table, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """Return the answer's first columns and their gains. The pool starts with the neighbour view's best."""
+    neighbours = Neighbours(pool, rng)
+    linear = LeastSquares(pool) if pool.task == "regression" else Discriminant(pool)
+    everything = np.arange(len(pool.columns))
+    gains = np.zeros(min(HEAD, len(everything)))
 
-    def extended(chosen: Ints, size: int) -> Ints:
-        while len(chosen) < min(size, len(columns)):
+    def extended(chosen: Ints, size: int, allowed: Ints = everything) -> Ints:
+        while len(chosen) < min(size, len(allowed)):
             neighbours.draw()
             neighbours.fit(chosen)
             linear.fit(chosen)
-            free = np.setdiff1d(everything, chosen)
+            free = np.setdiff1d(allowed, chosen)
             slopes = neighbours.slopes(free) + linear.slopes()[free]
             trials = np.sort(free[np.argsort(-slopes, kind="stable")[:TRIALS]])
-            chosen = np.append(chosen, trials[np.argmax(neighbours.gains(trials) + linear.gains(trials))])
+            trial_gains = (neighbours.gains(trials) + linear.gains(trials)) / 2
+            gains[len(chosen)] = trial_gains.max()
+            chosen = np.append(chosen, trials[trial_gains.argmax()])
         return chosen
 
     # One column at a time cannot enter an interaction, so a start that is better as a whole replaces it.
     start = extended(everything[:0], LONGEST_START)
     sizes = range(2, len(start) + 1)
     leads = [neighbours.fit(everything[:size]) - neighbours.fit(start[:size]) for size in sizes]
-    if max(leads) > 0.8 / np.sqrt(len(neighbours.anchors)):
-        start = everything[: sizes[np.argmax(leads)]]
-    return extended(start, HEAD)
+    if max(leads, default=0) > 0.8 / np.sqrt(len(neighbours.anchors)):
+        size = sizes[np.argmax(leads)]
+        start = extended(everything[:0], size, everything[:size])
+    return extended(start, HEAD), gains
+
+
+def _scores(order: Ints, gains: Floats) -> Floats:
+    """Give each column the largest gain at its place or later, so that partners share what they add."""
+    by_place = np.linspace(ORDER_ONLY, 0, len(order))
+    by_place[: len(gains)] += np.maximum.accumulate(np.maximum(gains, 0)[::-1])[::-1]
+    return by_place[np.argsort(order)]
 
 
 def _z_scores(values: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Sieve's linear view: discriminant analysis with a ridge, in which every class counts equally."""
+"""Sieve's linear view: discriminant analysis for classes and least squares for a quantity, with a ridge."""
 
 import math
 
@@ -6,93 +6,125 @@ import numpy as np
 
 from fsbench import Floats, Ints
 from fsbench_plugins.selectors.sieve.neighbours import FLOOR
-from fsbench_plugins.shared.sampling import even_sample
+from fsbench_plugins.selectors.sieve.table import Table, row_shares, sample_rows
 
 MAX_SYSTEM = 2000
-MAX_TRIAL_ROWS = 10_000
 DOUBT = 0.27
 """The probability left to wrong classes. Without it, a few columns that fit the rows would end the search."""
 
 
-def _class_means(columns: Floats, y: Ints) -> Floats:
-    """Of rows in class order."""
-    sizes = np.bincount(y)
-    return np.add.reduceat(columns, np.cumsum(sizes) - sizes, axis=1) / sizes.astype(np.float32)
+def _moments(table: Table) -> Floats:
+    """Return the means by (column, class), or the covariances with a quantity by (column, 1)."""
+    if table.task == "regression":
+        return table.columns @ table.y[:, None] / len(table.y)
+    sizes = np.bincount(table.y)
+    return np.add.reduceat(table.columns, np.cumsum(sizes) - sizes, axis=1) / sizes.astype(np.float32)
 
 
-def _row_weights(y: Ints) -> Floats:
-    sizes = np.bincount(y)
-    weights: Floats = (1 / len(sizes) / sizes[y]).astype(np.float32)
-    return weights
+def _deviations(table: Table, moments: Floats, rows: Ints) -> Floats:
+    """Return these rows so that the product with the transpose is the covariance, within any classes."""
+    values, y = table.columns.take(rows, axis=1), table.y[rows]
+    values -= values.mean(axis=1, keepdims=True) if table.task == "regression" else moments.take(y, axis=1)
+    values *= np.sqrt(row_shares(y, table.task))
+    return values
 
 
-def _residuals(columns: Floats, means: Floats, y: Ints) -> Floats:
-    """Their product with their transpose is the covariance within classes."""
-    residuals: Floats = columns - means.take(y, axis=1)
-    residuals *= np.sqrt(_row_weights(y))
-    return residuals
+def _covariance(table: Table, moments: Floats) -> Floats:
+    deviations = _deviations(table, moments, np.arange(len(table.y)))
+    return (deviations @ deviations.T).astype(np.float64)
 
 
-class PairWeights:
-    """For elimination: each column's weight in the discriminants of the pairs of classes, close ones most."""
+class LinearWeights:
+    """For elimination: each column's weight in a ridge model of all the columns that are left."""
 
-    def __init__(self, columns: Floats, y: Ints, rng: np.random.Generator) -> None:
-        self.table, self.y, self.rng = columns, y, rng
-        self.means = _class_means(columns, y)
+    def __init__(self, table: Table, rng: np.random.Generator) -> None:
+        self.table, self.rng = table, rng
+        self.moments = _moments(table)
         self.covariance: Floats | None = None
-        self.places = np.empty(len(columns), dtype=np.int64)
+        self.places = np.empty(len(table.columns), dtype=np.int64)
 
     def importance(self, kept: Ints) -> Floats:
         """`kept` is a subset of that of the previous call."""
-        n = len(self.y)
-        means: Floats = self.means[kept].astype(np.float64)
-        # The scale of the sampling noise in the covariance's eigenvalues.
-        ridge = math.sqrt(len(kept) / n)
-        weights: Floats
-        if len(kept) > min(n, MAX_SYSTEM):
-            rows = even_sample(self.y, MAX_SYSTEM, self.rng)
-            R = _residuals(self.table[kept].take(rows, axis=1), self.means[kept], self.y[rows])
-            shares = np.linalg.solve(R.T @ R + ridge * np.eye(len(rows)), R.T @ self.means[kept])
-            weights = (means - R @ shares.astype(np.float32)) / ridge
-        else:
-            if self.covariance is None:
-                R = _residuals(self.table[kept], self.means[kept], self.y)
-                self.covariance, self.places[kept] = R @ R.T, np.arange(len(kept))
-            places = self.places[kept]
-            weights = np.linalg.solve(self.covariance[places][:, places] + ridge * np.eye(len(kept)), means)
-
-        products = means.T @ weights
+        weights = self._weights(kept)
+        if self.table.task == "regression":
+            return np.abs(weights[:, 0])
+        # Each pair of classes has its discriminant, and the pairs that are hardest to tell apart count most.
+        products = self.moments[kept].T @ weights
         distances = products.diagonal() + products.diagonal()[:, None] - 2 * products
-        closeness = (np.maximum(distances, 0) + 0.5) ** -2
+        shares = np.bincount(self.table.y, row_shares(self.table.y, self.table.task))
+        closeness = np.outer(shares, shares) / (np.maximum(distances, 0) + 0.5) ** 2
         np.fill_diagonal(closeness, 0)
         laplacian = np.diag(closeness.sum(axis=1)) - closeness
         importance: Floats = np.sqrt(np.maximum(np.vecdot(weights @ laplacian, weights), 0))
         return importance
 
+    def _weights(self, kept: Ints) -> Floats:
+        n, moments = len(self.table.y), self.moments[kept]
+        # The scale of the sampling noise in the covariance's eigenvalues.
+        ridge = math.sqrt(len(kept) / n)
+        if len(kept) > min(n, MAX_SYSTEM):
+            rows = sample_rows(self.table.y, self.table.task, MAX_SYSTEM, self.rng)
+            deviations = _deviations(self.table.take(kept), moments, rows)
+            gram = deviations.T @ deviations + ridge * np.eye(len(rows))
+            duals = np.linalg.solve(gram, deviations.T @ moments).astype(np.float32)
+            return (moments - deviations @ duals).astype(np.float64) / ridge
+        if self.covariance is None:
+            self.covariance = _covariance(self.table.take(kept), moments)
+            self.places[kept] = np.arange(len(kept))
+        places = self.places[kept]
+        return np.linalg.solve(self.covariance[places][:, places] + ridge * np.eye(len(kept)), moments)
 
-class Discriminant:
-    """For forward selection: the likelihood of each row's class, and what one more column would add."""
 
-    def __init__(self, columns: Floats, y: Ints, rng: np.random.Generator) -> None:
-        means = _class_means(columns, y)
-        R = _residuals(columns, means, y)
-        self.ridge = math.sqrt(len(columns) / len(y)) / 2
-        self.means, self.covariance = means, R @ R.T + self.ridge * np.eye(len(columns))
-        rows = even_sample(y, MAX_TRIAL_ROWS, rng)
-        self.values, self.weights = columns.take(rows, axis=1), _row_weights(y[rows])
-        self.own = y[rows], np.arange(len(rows))
+class _LinearModel:
+    """For the forward search: a model of the chosen columns, and what is new in each of the others."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, self.moments = table, _moments(table)
+        self.covariance = _covariance(table, self.moments)
+
+    def _solve(self, chosen: Ints, ridge: float) -> Floats:
+        """Regress the chosen columns out of the others, and return the weights of the chosen ones."""
+        self.chosen, crossed = chosen, self.covariance[:, chosen]
+        inverse = np.linalg.inv(crossed[chosen] + ridge * np.eye(len(chosen)))
+        self.regression = crossed @ inverse
+        self.new_variances = ridge + np.maximum(
+            self.covariance.diagonal() - np.vecdot(self.regression, crossed), 0
+        )
+        self.new_moments = self.moments - self.regression @ self.moments[chosen]
+        return inverse @ self.moments[chosen]
+
+
+class LeastSquares(_LinearModel):
+    """The share of a quantity's variance that one more column would explain."""
 
     def fit(self, chosen: Ints) -> None:
-        """Fit on these columns, and regress them out of the others."""
-        self.chosen = chosen
-        inverse = np.linalg.inv(self.covariance[chosen][:, chosen])
-        regression = self.covariance[:, chosen] @ inverse
-        variances = self.covariance.diagonal() - np.vecdot(regression, self.covariance[:, chosen])
-        self.regression = regression.astype(np.float32)
-        self.new_means = self.means - self.regression @ self.means[chosen]
+        self._solve(chosen, math.sqrt(len(self.moments) / len(self.table.y)) / 20)
 
-        weights = (inverse @ self.means[chosen]).astype(np.float32)
-        logits = weights.T @ self.values[chosen] - (weights * self.means[chosen]).sum(axis=0)[:, None] / 2
+    def slopes(self) -> Floats:
+        """Return every column's gain, which costs no more than a slope would."""
+        return np.square(self.new_moments[:, 0]) / self.new_variances
+
+    def gains(self, candidates: Ints) -> Floats:
+        return self.slopes()[candidates]
+
+
+class Discriminant(_LinearModel):
+    """The likelihood of each row's class, and what one more column would add to it."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        self.ridge = math.sqrt(len(table.columns) / len(table.y)) / 2
+        self.weights = row_shares(table.y, table.task)
+        self.own = table.y, np.arange(len(table.y))
+
+    def fit(self, chosen: Ints) -> None:
+        weights = self._solve(chosen, self.ridge).astype(np.float32)
+        self.regression, self.new_moments = (
+            self.regression.astype(np.float32),
+            self.new_moments.astype(np.float32),
+        )
+        logits = weights.T @ self.table.columns[chosen]
+        logits -= (weights * self.moments[chosen]).sum(axis=0)[:, None] / 2
         logits -= logits.max(axis=0)
         # Bisect for the temperature that leaves the wanted doubt.
         low = math.log(0.5 / (1 + self.ridge))
@@ -103,25 +135,26 @@ class Discriminant:
             self.beliefs /= self.beliefs.sum(axis=0)
             self.right = self.beliefs[self.own]
             low, high = (middle, high) if 1 - self.weights @ self.right < DOUBT else (low, middle)
-        self.sharpness = (math.exp(-middle) / np.maximum(variances, self.ridge)).astype(np.float32)
+        self.sharpness = (math.exp(-middle) / self.new_variances).astype(np.float32)
 
     def slopes(self) -> Floats:
-        """The log-likelihood's derivative by the weight of each column's term in the logits."""
+        """Return the log-likelihood's derivative by the weight of each column's term in the logits."""
         pulls = -self.beliefs
         pulls[self.own] += 1
         pulls *= self.weights * self.right / (self.right + FLOOR)
-        moments = self.values @ pulls.T
-        moments -= self.regression @ moments[self.chosen]
-        moments -= self.new_means * pulls.sum(axis=1) / 2
-        slopes: Floats = np.vecdot(moments, self.new_means) * self.sharpness
+        sums = self.table.columns @ pulls.T
+        sums -= self.regression @ sums[self.chosen]
+        sums -= self.new_moments * pulls.sum(axis=1) / 2
+        slopes: Floats = np.vecdot(sums, self.new_moments) * self.sharpness
         return slopes
 
     def gains(self, candidates: Ints) -> Floats:
-        """The rise in log-likelihood from adding each candidate."""
-        new_values = self.values[candidates] - self.regression[candidates] @ self.values[self.chosen]
+        """Return the rise in log-likelihood from adding each candidate."""
+        values = self.table.columns
+        new_values = values[candidates] - self.regression[candidates] @ values[self.chosen]
         right = np.empty_like(new_values)
         for place, column in enumerate(candidates):
-            logits = np.square(new_values[place] - self.new_means[column, :, None])
+            logits = np.square(new_values[place] - self.new_moments[column, :, None])
             logits *= -self.sharpness[column] / 2
             beliefs = np.exp(np.maximum(logits, -40, out=logits), out=logits)
             beliefs *= self.beliefs

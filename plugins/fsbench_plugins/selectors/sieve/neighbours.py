@@ -1,10 +1,10 @@
-"""Sieve's neighbour view: how likely a row is to pick one of its own class, when near rows are favoured."""
+"""Sieve's neighbour view: how well the rows near a row predict its target."""
 
 import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints
-from fsbench_plugins.shared.sampling import even_sample
+from fsbench_plugins.selectors.sieve.table import Table, row_shares, sample_rows
 
 MAX_ROWS = 3000
 MAX_ANCHORS = 750
@@ -16,28 +16,36 @@ COLUMN_VARIANCE = 8
 
 
 class Neighbours:
-    """`columns` has a row for each column of the table. On many rows, each `draw` takes another sample."""
+    """Each anchor row takes a weighted vote of the other rows. On many rows, `draw` takes another sample."""
 
-    def __init__(self, columns: Floats, y: Ints, rng: np.random.Generator) -> None:
-        self.table, self.y, self.rng = columns, y, rng
+    def __init__(self, table: Table, rng: np.random.Generator) -> None:
+        self.table, self.rng = table, rng
         # More rows support a narrower kernel.
-        self.width = WIDTH * min(300 / min(len(y), MAX_ROWS), 1) ** 0.5
+        self.width = WIDTH * min(300 / min(len(table.y), MAX_ROWS), 1) ** 0.5
         self._sample()
 
     def draw(self) -> None:
-        if len(self.y) > MAX_ANCHORS:
+        if len(self.table.y) > MAX_ANCHORS:
             self._sample()
 
     def _sample(self) -> None:
-        self.rows = even_sample(self.y, MAX_ROWS, self.rng)
-        labels = self.y[self.rows]
-        self.anchors = even_sample(labels, MAX_ANCHORS, self.rng)
-        self.same = (labels[self.anchors, None] == labels).astype(np.float32)
-        weights = 1 / np.bincount(labels[self.anchors])[labels[self.anchors]]
-        self.weights = (weights / weights.sum()).astype(np.float32)
+        task = self.table.task
+        self.rows = sample_rows(self.table.y, task, MAX_ROWS, self.rng)
+        y = self.table.y[self.rows]
+        self.anchors = sample_rows(y, task, MAX_ANCHORS, self.rng)
+        self.weights = row_shares(y[self.anchors], task)
+        # By (anchor, row): how far the row's target is from the anchor's, or 1 if it has the same class.
+        own = y[self.anchors, None]
+        self.votes = y - own if task == "regression" else (y == own).astype(np.float32)
+
+    def _merits(self, outcomes: Floats) -> tuple[Floats, Floats]:
+        """Return what these outcomes of the anchors' votes are worth, and the derivative of that."""
+        if self.table.task == "regression":
+            return -np.square(outcomes), -2 * outcomes
+        return np.log(outcomes + FLOOR), 1 / (outcomes + FLOOR)
 
     def fit(self, chosen: Ints) -> float:
-        """Measure distances over these columns, and return the mean log-likelihood."""
+        """Measure distances over these columns, and return the anchors' mean merit."""
         values, at_anchors = self._values(chosen)
         # An anchor's own squared norm is the same for all its distances, and so is left out.
         distances = (-2 * at_anchors.T) @ values
@@ -52,41 +60,42 @@ class Neighbours:
         # The limit keeps subnormal numbers, which are very slow, out of the products.
         self.picks = np.exp(np.maximum(distances, -25, out=distances), out=distances)
         self.picks /= self.picks.sum(axis=1, keepdims=True)
-        self.right = np.vecdot(self.picks, self.same)
-        return float(self.weights @ np.log(self.right + FLOOR))
+        self.outcomes = np.vecdot(self.picks, self.votes)
+        self.merits, self.derivatives = self._merits(self.outcomes)
+        return float(self.weights @ self.merits)
 
     def slopes(self, columns: Ints) -> Floats:
-        """The log-likelihood's derivative by each column's weight in the distance."""
+        """Return the mean merit's derivative by each column's weight in the distance."""
         values, at_anchors = self._values(columns)
-        pulls = self.right[:, None] - self.same
+        pulls = self.outcomes[:, None] - self.votes
         pulls *= self.picks
-        pulls *= (self.weights * self.sharpness / (self.right + FLOOR))[:, None]
+        pulls *= (self.weights * self.sharpness * self.derivatives)[:, None]
         slopes: Floats = np.vecdot(values, values * pulls.sum(axis=0) - 2 * (at_anchors @ pulls))
         return slopes
 
     def gains(self, candidates: Ints) -> Floats:
-        """The rise in log-likelihood from adding each candidate."""
-        right = np.empty((len(candidates), len(self.anchors)), dtype=np.float32)
-        _try_columns(*self._values(candidates), self.picks, self.same, self.sharpness, right)
-        gains: Floats = np.log((right + FLOOR) / (self.right + FLOOR)) @ self.weights
+        """Return the rise in the mean merit from adding each candidate."""
+        outcomes = np.empty((len(candidates), len(self.anchors)), dtype=np.float32)
+        _try_columns(*self._values(candidates), self.picks, self.votes, self.sharpness, outcomes)
+        gains: Floats = (self._merits(outcomes)[0] - self.merits) @ self.weights
         return gains
 
     def _values(self, columns: Ints) -> tuple[Floats, Floats]:
-        values = self.table[columns]
-        if len(self.rows) < len(self.y):
+        values = self.table.columns[columns]
+        if len(self.rows) < len(self.table.y):
             values = values.take(self.rows, axis=1)
-        return values, values.take(self.anchors, axis=1) if len(self.anchors) < len(self.y) else values
+        return values, values.take(self.anchors, axis=1) if len(self.anchors) < len(self.rows) else values
 
 
 @fsbench.compiled
 def _try_columns(
-    values: Floats, at_anchors: Floats, picks: Floats, same: Floats, sharpness: Floats, right: Floats
+    values: Floats, at_anchors: Floats, picks: Floats, votes: Floats, sharpness: Floats, outcomes: Floats
 ) -> None:
     """(1 + x / 8)^-8 stands for exp(-x), which would not run in SIMD."""
     for i in range(len(picks)):
         rate = sharpness[i] / np.float32(8)
         for column in range(len(values)):
-            own = total = np.float32(0)
+            tally = total = np.float32(0)
             for other in range(picks.shape[1]):
                 gap = values[column, other] - at_anchors[column, i]
                 decay = np.float32(1) / (np.float32(1) + rate * gap * gap)
@@ -94,5 +103,5 @@ def _try_columns(
                 decay *= decay
                 pick = picks[i, other] * decay * decay
                 total += pick
-                own += pick * same[i, other]
-            right[column, i] = own / total
+                tally += pick * votes[i, other]
+            outcomes[column, i] = tally / total
