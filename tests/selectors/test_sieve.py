@@ -201,3 +201,20 @@ def test_the_dual_form_gives_the_weights_of_the_covariance(monkeypatch):
     monkeypatch.setattr("fsbench_plugins.selectors.sieve.linear.MAX_SYSTEM", 4)
     monkeypatch.setattr("fsbench_plugins.selectors.sieve.linear.sample_rows", lambda y, *_: np.arange(len(y)))
     np.testing.assert_allclose(importance(), expected, rtol=1e-3)
+
+
+def test_the_least_squares_gain_is_that_of_a_refit():
+    columns = noise(8, 60) + noise(1, 60) / 2
+    columns -= columns.mean(axis=1, keepdims=True)
+    y = columns[:5].sum(axis=0)
+    view = LeastSquares(Table(columns, y, "regression"))
+    view.fit(np.arange(2))
+    ridge = np.sqrt(8 / 60) / 20
+
+    def loss(kept):
+        X = columns[kept].T
+        weights = np.linalg.solve(X.T @ X / 60 + ridge * np.eye(len(kept)), X.T @ y / 60)
+        return np.mean((y - X @ weights) ** 2) + ridge * weights @ weights
+
+    gains = [loss([0, 1]) - loss([0, 1, j]) for j in range(2, 8)]
+    np.testing.assert_allclose(view.gains(np.arange(2, 8)), gains, atol=1e-5)
