@@ -23,4 +23,6 @@ def load(name: str, task: Task = "classification", **options: Any) -> fsbench.Da
         y = data.target if task == "regression" else data.target_names[data.target]
         arrays = {"X": data.data, "y": y, "names": np.array(data.feature_names)}
         save_arrays(path, arrays)
-    return fsbench.Dataset.of(arrays["X"], arrays["y"], task=task, feature_names=list(arrays["names"]))
+    # Some values' last bits differ between scikit-learn's versions, and would change the digest.
+    X = arrays["X"].round(10)
+    return fsbench.Dataset.of(X, arrays["y"], task=task, feature_names=list(arrays["names"]))

@@ -38,6 +38,18 @@ PUBLISHED = {
     "gravier": (168, 2905, 0, 2, 57, 0),
     "WORC-Lipo": (114, 1015, 0, 2, 57, 0),
 }
+# Stored results are found by these.
+DIGESTS = {
+    "breast_cancer": "ec503761ec31",
+    "diabetes": "6c2dae077de5",
+    "digits": "a8158adb21f8",
+    "synthetic_imbalanced": "20221b489793",
+    "synthetic_interactions": "46fa77c10e62",
+    "synthetic_mixed": "b6ae35b5bff3",
+    "synthetic_regression": "2e550cf6eae1",
+    "synthetic_wide": "2acbe4fd8ea1",
+    "wine": "0cff9caa0e5b",
+}
 MANIFESTS = [
     tomllib.loads(file.read_text("utf-8"))
     for file in resources.files("fsbench_datasets").iterdir()
@@ -136,11 +148,16 @@ def test_the_objects_of_an_r_file_are_stacked_and_joined(tmp_path):
     assert data.X[:, 0].tolist() == (-data.y).tolist() == list(range(12))
 
 
+@pytest.mark.parametrize(("name", "digest"), DIGESTS.items())
+def test_embedded_tables_are_the_same_on_every_install(name, digest):
+    assert load(name).digest[:12] == digest
+
+
 def test_diabetes_is_scikit_learns_in_its_own_units():
     X, y = load_diabetes(return_X_y=True, scaled=False)
     for data in load("diabetes"), load("diabetes"):  # The second comes from the cache.
         assert data.task == "regression"
-        np.testing.assert_array_equal(data.X, X)
+        np.testing.assert_allclose(data.X, X, rtol=1e-15)
         np.testing.assert_array_equal(data.y, y)
 
 
