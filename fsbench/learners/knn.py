@@ -16,6 +16,7 @@ from fsbench.core.arrays import Floats, Ints
 from fsbench.core.compiling import compiled
 from fsbench.learners.columns import read_only, typical_row
 from fsbench.learners.contract import Predictions, Problem
+from fsbench.learners.inlining import inlined
 
 TIE = 2e-9
 """Distances within 1e-9 of each other, relative, tie. That is twice as much for their squares."""
@@ -29,27 +30,27 @@ CHUNK = 64
 
 def classify(problem: Problem) -> Predictions:
     """Let the nearest rows vote, each with the weight of its class. The scores are shares of the vote."""
-    codes = problem.y_train.astype(np.int64)
-    winners, votes = _poll(problem, codes, problem.class_weights()[codes])
+    winners, votes = _poll(problem, problem.y_train.astype(np.int64), problem.class_weights())
     return Predictions(winners.astype(np.int16), votes / votes.sum(axis=2, keepdims=True))
 
 
 def regress(problem: Problem) -> Predictions:
     """Take the mean target of the nearest rows."""
-    return Predictions(_poll(problem, np.zeros(0, dtype=np.int64), problem.y_train.astype(np.float64))[0])
+    no_classes = np.zeros(0, dtype=np.int64)
+    return Predictions(_poll(problem, no_classes, problem.y_train.astype(np.float64))[0])
 
 
 def _poll(problem: Problem, codes: Ints, amounts: Floats) -> tuple[Floats, Floats]:
     """Return the answers by (size, K, test row), and the first K's votes by (size, test row, class).
 
-    Each training row gives its amount to its class, and the answer is the class that gets most. Without
-    class codes, the answer is the mean amount.
+    The amounts are the weights of the classes or, if there are no class codes, the targets of the rows.
     """
     X_train, X_test = read_only(problem.X_train), read_only(problem.X_test)
-    centre, lowest, highest = typical_row(X_train), X_train.min(axis=0), X_train.max(axis=0)
-    steps = [slice(start, stop) for start, stop in pairwise([0, *map(int, problem.sizes)])]
-    train = [X_train[:, columns] - centre[columns] for columns in steps]
-    lengths = np.cumsum([np.einsum("ij,ij->i", part, part) for part in train], axis=0)
+    centre, ranges = typical_row(X_train), np.array([X_train.min(axis=0), X_train.max(axis=0)])
+    steps = list(pairwise([0, *map(int, problem.sizes)]))
+    lengths = np.zeros((len(steps), len(X_train)))
+    train = [_centred(X_train, *columns, centre, ranges, lengths[step]) for step, columns in enumerate(steps)]
+    lengths = lengths.cumsum(axis=0)
     neighbors = np.minimum(problem.neighbors, len(X_train)).astype(np.int64)
     answers = np.empty((len(steps), len(X_test), len(neighbors)))
     votes = np.zeros((len(steps), len(X_test), codes.max(initial=-1) + 1))
@@ -57,37 +58,30 @@ def _poll(problem: Problem, codes: Ints, amounts: Floats) -> tuple[Floats, Float
     for first in range(0, len(X_test), height):
         block = slice(first, first + height)
         rows = X_test[block]
-        clipped = np.clip(rows, lowest, highest)
         products, test_lengths = np.zeros((len(rows), len(X_train))), np.zeros(len(rows))
         nearest = np.tile(np.arange(neighbors.max()), (len(rows), 1))
-        for step, columns in enumerate(steps):
-            test = rows[:, columns] - centre[columns]
-            _add_lengths(test_lengths, test, clipped, centre, columns.start)
+        for step, (start, size) in enumerate(steps):
+            test = _centred(rows, start, size, centre, ranges, test_lengths)
             dgemm(-2.0, train[step].T, test.T, beta=1.0, c=products.T, trans_a=True, overwrite_c=True)
-            expanded, cells = (products, lengths[step], test_lengths), (X_train, rows, clipped, columns.stop)
-            _answer(
-                *expanded,
-                *cells,
-                nearest,
-                codes,
-                amounts,
-                neighbors,
-                answers[step, block],
-                votes[step, block],
-            )
+            expanded, cells = (products, lengths[step], test_lengths), (X_train, rows, ranges, size)
+            results = answers[step, block], votes[step, block]
+            _answer(*expanded, *cells, nearest, codes, amounts, neighbors, *results)
     return answers.transpose(0, 2, 1), votes
 
 
 @compiled
-def _add_lengths(lengths: Floats, test: Floats, clipped: Floats, centre: Floats, start: int) -> None:
-    """Add the squares of the centred cells in `test`, less the squares of their excess."""
-    for row in range(len(test)):
-        cells, inside, middle = test[row], clipped[row][start:], centre[start:]
-        total = 0.0
+def _centred(X: Floats, start: int, stop: int, centre: Floats, ranges: Floats, lengths: Floats) -> Floats:
+    """Return these columns less the centre. Add each row's squares to `lengths`, less those of its excess."""
+    part = np.empty((len(X), stop - start))
+    middle, lowest, highest = centre[start:stop], ranges[0][start:stop], ranges[1][start:stop]
+    for row in range(len(X)):
+        cells, total = X[row][start:stop], 0.0
         for j in range(len(cells)):
-            part = inside[j] - middle[j]
-            total += part * (2 * cells[j] - part)
+            part[row, j] = offset = cells[j] - middle[j]
+            inside = min(max(cells[j], lowest[j]), highest[j]) - middle[j]
+            total += inside * (2 * offset - inside)
         lengths[row] += total
+    return part
 
 
 @compiled
@@ -97,7 +91,7 @@ def _answer(
     test_lengths: Floats,
     X_train: Floats,
     X_test: Floats,
-    clipped: Floats,
+    ranges: Floats,
     size: int,
     nearest: Ints,
     codes: Ints,
@@ -109,7 +103,8 @@ def _answer(
     """Answer for one size and one block of test rows. `nearest` carries the neighbours to the next size."""
     most = nearest.shape[1]
     close_rows, close = np.empty(len(lengths), dtype=np.int64), np.empty(len(lengths))
-    best, votes = np.empty(most), np.empty(first_votes.shape[1])
+    classes = first_votes.shape[1]
+    best, later_votes, counts = np.empty(most), np.empty(classes), np.zeros((2, classes), dtype=np.int64)
     fewest = most
     for k in neighbors:
         fewest = min(fewest, k)
@@ -117,19 +112,22 @@ def _answer(
         kept, noise = nearest[row], ROUNDING * test_lengths[row]
         found = _search(products[row], lengths, test_lengths[row], noise, kept, best, close_rows, close)
         if noise > TIE * best[fewest - 1]:
-            _measure(X_train, X_test[row], clipped[row], size, close_rows[:found], close, kept, best)
+            _measure(X_train, X_test[row], ranges, size, close_rows[:found], close, kept, best)
             noise = 0.0
         for which, k in enumerate(neighbors):
-            edge = best[k - 1]
-            slack = TIE * edge + noise
+            slack = TIE * best[k - 1] + noise
+            edge = best[k - 1] - slack, best[k - 1] + slack
             # Without a tie past the K-th row, the sorted neighbours hold all the voters.
-            is_clear = k < most and best[k] > edge + slack
-            voters, distances, listed = (kept, best, k) if is_clear else (close_rows, close, found)
-            tally = first_votes[row] if which == 0 else votes
-            answers[row, which] = _vote(voters[:listed], distances, edge, slack, k, codes, amounts, tally)
+            is_clear = k < most and best[k] > edge[1]
+            voters, distances = (kept[:k], best) if is_clear else (close_rows[:found], close)
+            if classes:
+                votes = first_votes[row] if which == 0 else later_votes
+                answers[row, which] = _vote(voters, distances, edge, k, codes, amounts, counts, votes)
+            else:
+                answers[row, which] = _mean(voters, distances, edge, k, amounts)
 
 
-@compiled
+@inlined
 def _search(
     products: Floats,
     lengths: Floats,
@@ -170,11 +168,11 @@ def _search(
     return found
 
 
-@compiled
+@inlined
 def _measure(
     X_train: Floats,
     cells: Floats,
-    clipped: Floats,
+    ranges: Floats,
     size: int,
     close_rows: Ints,
     close: Floats,
@@ -187,13 +185,14 @@ def _measure(
     for place, other in enumerate(close_rows):
         distance = 0.0
         for j in range(size):
-            inside, excess = abs(clipped[j] - X_train[other, j]), abs(cells[j] - clipped[j])
+            clipped = min(max(cells[j], ranges[0, j]), ranges[1, j])
+            inside, excess = abs(clipped - X_train[other, j]), abs(cells[j] - clipped)
             distance += inside * (inside + 2 * excess)
         close[place] = distance
         _insert(kept, best, other, distance)
 
 
-@compiled
+@inlined
 def _insert(kept: Ints, best: Floats, row: int, distance: float) -> None:
     place = len(best) - 1
     if distance < best[place]:
@@ -203,39 +202,49 @@ def _insert(kept: Ints, best: Floats, row: int, distance: float) -> None:
         best[place], kept[place] = distance, row
 
 
-@compiled
+@inlined
 def _vote(
     voters: Ints,
     distances: Floats,
-    edge: float,
-    slack: float,
+    edge: tuple[float, float],
     k: int,
     codes: Ints,
-    amounts: Floats,
+    weights: Floats,
+    counts: Ints,
     votes: Floats,
-) -> float:
-    """Return the winning class or the mean. The rows at the K-th distance share the remaining votes."""
+) -> int:
+    """Fill in each class's votes, and return the first class that has most.
+
+    Distances from edge[0] to edge[1] tie with the K-th, and those rows share the remaining votes.
+    """
+    closer_counts, tied_counts = counts[0], counts[1]
     closer = tied = 0
     for j in range(len(voters)):
-        closer += distances[j] < edge - slack
-        tied += distances[j] <= edge + slack
-    # In whole numbers, so that equal votes stay equal however many rows tie.
-    whole, share = tied - closer, k - closer
-    if len(codes) == 0:
-        total = 0.0
-        for j, voter in enumerate(voters):
-            if distances[j] <= edge + slack:
-                total += amounts[voter] * (whole if distances[j] < edge - slack else share)
-        return total / (k * whole)
-    for voter in voters:
-        votes[codes[voter]] = 0.0
+        code = np.uint64(codes[np.uint64(voters[j])])
+        if distances[j] < edge[0]:
+            closer_counts[code] += 1
+            closer += 1
+        elif distances[j] <= edge[1]:
+            tied_counts[code] += 1
+            tied += 1
+    share = (k - closer) / tied
     winner, highest = 0, 0.0
-    for j, voter in enumerate(voters):
-        if distances[j] <= edge + slack:
-            code = codes[voter]
-            votes[code] += amounts[voter] * (whole if distances[j] < edge - slack else share)
-            if votes[code] * EQUAL_VOTES > highest or (
-                votes[code] >= highest * EQUAL_VOTES and code < winner
-            ):
-                winner, highest = code, votes[code]
+    for rival in range(len(votes)):
+        votes[rival] = weights[rival] * (closer_counts[rival] + share * tied_counts[rival])
+        closer_counts[rival] = tied_counts[rival] = 0
+        if votes[rival] * EQUAL_VOTES > highest:
+            winner, highest = rival, votes[rival]
     return winner
+
+
+@inlined
+def _mean(voters: Ints, distances: Floats, edge: tuple[float, float], k: int, targets: Floats) -> float:
+    """Return the mean target. Rows that tie with the K-th share the remaining weight, as in `_vote`."""
+    closer = tied = 0
+    closer_sum = tied_sum = 0.0
+    for j in range(len(voters)):
+        if distances[j] < edge[0]:
+            closer, closer_sum = closer + 1, closer_sum + targets[np.uint64(voters[j])]
+        elif distances[j] <= edge[1]:
+            tied, tied_sum = tied + 1, tied_sum + targets[np.uint64(voters[j])]
+    return (closer_sum + tied_sum * (k - closer) / tied) / k

@@ -7,11 +7,11 @@ A gain is the fall in the weighted sum of squared errors, which for classes is t
 import numpy as np
 
 from fsbench.core.arrays import Floats, Ints
-from fsbench.core.compiling import compiled
 from fsbench.learners.forest.lanes import WIDTH, Lanes, load, repeat, where_above
+from fsbench.learners.inlining import inlined
 
 
-@compiled
+@inlined
 def extent(cells: Floats, rows: Ints) -> tuple[Lanes, Lanes]:
     """Return the lowest and the highest cell of each lane."""
     low = high = load(cells, rows[0] * WIDTH)
@@ -21,7 +21,7 @@ def extent(cells: Floats, rows: Ints) -> tuple[Lanes, Lanes]:
     return low, high
 
 
-@compiled
+@inlined
 def class_gains(cells: Floats, rows: Ints, thresholds: Lanes, target: Floats, weights: Floats) -> Lanes:
     """Return each lane's gain for class codes, or -1 where all the rows fall on one side."""
     weight_above = weight_below = squares_above = squares_below = repeat(0)
@@ -42,7 +42,7 @@ def class_gains(cells: Floats, rows: Ints, thresholds: Lanes, target: Floats, we
     return where_above(weight_above * weight_below, 0, where_above(gains, 0, gains, 0), -1)
 
 
-@compiled
+@inlined
 def numeric_gains(cells: Floats, rows: Ints, thresholds: Lanes, target: Floats) -> Lanes:
     """Return each lane's gain for a numeric target, or -1 where all the rows fall on one side."""
     median = target[rows[len(rows) // 2]]  # Sums around it keep their digits in float32.

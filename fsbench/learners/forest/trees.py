@@ -8,6 +8,7 @@ from fsbench.core.arrays import Floats, Ints
 from fsbench.core.compiling import compiled
 from fsbench.learners.forest.lanes import argmax, lane, load, where_above
 from fsbench.learners.forest.splits import class_gains, extent, numeric_gains
+from fsbench.learners.inlining import inlined
 
 DRAWS = 1024
 """A node reads its random numbers from tables of this length, at places that its seed gives."""
@@ -68,13 +69,13 @@ def grow(blocks: Floats, recipe: Recipe, seeds: Ints, sums: Floats, gains: Float
                 count += 1
 
 
-@compiled
+@inlined
 def _put(slot: Ints, node: tuple[int, ...]) -> None:
     for field in range(len(node)):
         slot[field] = node[field]
 
 
-@compiled
+@inlined
 def _mixed(seed: int) -> int:
     """Return 63 random bits, by SplitMix64."""
     bits = np.uint64(seed) + np.uint64(0x9E3779B97F4A7C15)
@@ -83,7 +84,7 @@ def _mixed(seed: int) -> int:
     return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(1))  # type: ignore[return-value]
 
 
-@compiled
+@inlined
 def _draw_rows(starts: Ints, drawn: Ints, seed: int, rows: Ints) -> int:
     """Draw each stratum's rows without replacement and in order. Return how many there are in all."""
     count = 0
@@ -95,7 +96,7 @@ def _draw_rows(starts: Ints, drawn: Ints, seed: int, rows: Ints) -> int:
     return count
 
 
-@compiled
+@inlined
 def _best_split(
     blocks: Floats, rows: Ints, recipe: Recipe, seed: int
 ) -> tuple[int, int, np.float32, np.float32]:
@@ -126,7 +127,7 @@ def _best_split(
     return best
 
 
-@compiled
+@inlined
 def _partition(cells: Floats, column: int, threshold: np.float32, rows: Ints, spare: Ints) -> int:
     """Move the rows at or below the threshold to the front, keeping their order. Return their number."""
     below = above = np.uint64(0)
@@ -140,7 +141,7 @@ def _partition(cells: Floats, column: int, threshold: np.float32, rows: Ints, sp
     return np.int64(below)  # type: ignore[return-value]
 
 
-@compiled
+@inlined
 def _add_leaf(rows: Ints, test_rows: Ints, target: Floats, weights: Floats, sums: Floats) -> None:
     first_test_row = len(target)
     if len(weights) == 0:
