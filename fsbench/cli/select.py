@@ -50,7 +50,7 @@ def command(
     from fsbench.registry.catalog import Registry
     from fsbench.registry.parameters import format_spec
     from fsbench.selection.host import resolve
-    from fsbench.tables import TableOptions, assembly, reduced
+    from fsbench.tables import TableOptions, read, reduced
 
     if out is not None:
         reduced.check_destination(out, [file, table["labels"]], force)
@@ -58,7 +58,7 @@ def command(
     for problem in registry.problems:
         notice(f"Warning: {problem}")
     chosen, parameters = resolve(selector, registry)
-    reading = assembly.read(file, TableOptions(**table))
+    reading = read(file, TableOptions(**table))
     for note in reading.data.notes:
         notice(f"Note: {one_line(note, 2000)}")
     try:

@@ -11,19 +11,21 @@ from fsbench.tables.options import CHOICES
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _OPTIONS = (
-    click.option("--target", metavar="COLUMN", help="The column or variable that holds the class."),
+    click.option("--target", metavar="COLUMN", help="The column or variable that is to be predicted."),
+    click.option("--task", type=click.Choice(CHOICES["task"]), help="[default: it follows from the target]"),
     click.option("--group", metavar="COLUMN", help="Keep rows that share this column's value in one fold."),
+    click.option("--no-groups", is_flag=True, help="Split by row, even where subjects repeat."),
     click.option("--drop", metavar="COLUMNS", multiple=True, help="Leave these columns out."),
     click.option(
-        "--keep", metavar="COLUMNS", multiple=True, help="Use these text or identifier columns as features."
+        "--keep", metavar="COLUMNS", multiple=True, help="Use these columns, whatever they look like."
     ),
     click.option(
         "--labels",
         type=click.Path(dir_okay=False, path_type=Path),
-        help="A second table that gives each sample's class, matched by sample name.",
+        help="A second table that gives each sample's target, matched by sample name.",
     ),
     click.option("--sheet", metavar="NAME", help="The workbook's sheet, if several hold a table."),
-    click.option("--matrix", metavar="NAME", help="The MATLAB or NPZ variable that holds the features."),
+    click.option("--matrix", metavar="NAME", help="The variable or layer that holds the features."),
     click.option(
         "--samples-in", type=click.Choice(CHOICES["samples_in"]), help="Which way round the table is."
     ),

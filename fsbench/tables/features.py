@@ -1,196 +1,204 @@
 """Deciding, column by column, what is a feature."""
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
-from fsbench.core.arrays import Floats
+from fsbench.core.arrays import Floats, Ints
 from fsbench.core.errors import InputError
-from fsbench.data import validation
-from fsbench.tables import identifiers, labels, numerals
+from fsbench.data.validation import Categories
+from fsbench.tables import identifiers, labels, numerals, subjects
+from fsbench.tables.names import listed, tidy
 from fsbench.tables.options import TableOptions
-from fsbench.tables.samples import table_numbers
-from fsbench.tables.table import Table, Texts, distinct, listed, tidy
+from fsbench.tables.table import Table, distinct
 
-MAX_CATEGORIES = 100
-_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0} | dict.fromkeys(numerals.GAPS, np.nan)
-_DATE = re.compile(r"\d{1,4}([-/. ])(?:\d\d?|[A-Za-z]{3,9})\1\d{1,4}|\d:\d\d|^(?:date|time|duration)\w*\[")
+FEW_LEVELS = 20
+_TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _NOTES = {
     "identifier": "Left out as identifiers: {}.",
-    "repeated": "Left out as identifiers: {}. Their values repeat: if they name subjects, give --group.",
     "date": "Left out as dates or times: {}.",
-    "text": "Left out as text: {}. --keep COLUMN makes a feature of each of a column's values.",
+    "text": "Left out as free text or codes: {}. --keep COLUMN makes a category of one.",
     "empty": "Left out as empty: {}.",
     "truth": "Read as 1 for true or yes and 0 for false or no: {}.",
     "unit": "Read without the unit that stands beside each number: {}.",
-    "encoded": "Made into a feature of 0 and 1 for each value: {}.",
+    "code": "Used as categories, since their numbers are codes: {}.",
     "serial": "Used as numbers, but in the range of a spreadsheet's dates: {}. If dates, give --drop.",
 }
-_LEFT_OUT = ("identifier", "repeated", "date", "text", "empty")
-
-
-def _has_mistakes(parsed: numerals.Parsed, cells: Texts) -> bool:
-    """Numbers with some odd cells, unlike codes such as ticket numbers, of which many hold letters."""
-    is_code = parsed.faulty.mean() > 0.1 and len(distinct(cells[parsed.faulty])[0]) > 20
-    return parsed.is_numeric and not is_code
+_LEFT_OUT = ("identifier", "date", "text", "empty")
 
 
 @dataclass(eq=False)
 class Features:
     table: Table
     options: TableOptions
+    y: Ints
+    """The codes of the target's values, by which a subject can be told from a category."""
     verdicts: dict[int, str] = field(default_factory=dict)
-    """A key of `_NOTES`, for each column that is more than plain numbers."""
-    indicators: dict[int, dict[str, Floats]] = field(default_factory=dict)
+    """A key of `_NOTES` for each column that needs a remark."""
+    converted: dict[int, Floats] = field(default_factory=dict)
+    """The numbers or level codes that stand for a column's cells."""
+    levels: dict[int, tuple[str, ...]] = field(default_factory=dict)
 
-    def matrix(self, excluded: set[int]) -> tuple[Floats, list[str]]:
-        """The features and their names, in the file's order. What was decided goes into the table's notes."""
+    def choose(self, excluded: set[int], kept: set[int]) -> list[int]:
+        """Return the columns that are features, in the file's order."""
         table = self.table
-        kept = table.find_all(self.options.keep, "--keep")
-        candidates = [column for column in range(len(table.names)) if column not in excluded]
-        for column in candidates:
-            self._judge(column, column in kept)
-        self._judge_by_value(excluded | kept)
-        used = [column for column in candidates if self.verdicts.get(column) not in _LEFT_OUT]
-        self._add_notes()
-        if not used:
-            raise InputError(" ".join(["No column of numbers is left to select from.", *table.notes]))
-        sources = [column for column in used for _ in self.indicators.get(column, "x")]
-        validation.check_size(len(table.rows), len(sources))
-        X = np.take(table.numbers, sources, axis=1)
-        names = [table.title(column) for column in sources]
-        for column, made in self.indicators.items():
-            for place, (value, flags) in enumerate(made.items(), start=sources.index(column)):
-                X[:, place], names[place] = flags, f"{names[place]}={value}"
-        for row, place in np.argwhere(np.isinf(X))[:1] if np.isinf(X).any() else ():
-            raise InputError(
-                f"The value in {table.where(row)} of {names[place]!r} is infinite. Mend it or leave it empty."
-            )
-        return X, self._unique(names)
+        excluded = excluded | (table.annotations - kept)
+        self.verdicts = dict.fromkeys((table.row_names | self._corner()) - kept - excluded, "identifier")
+        text = table.text_columns()
+        for column in [column for column in text if column not in excluded and column not in self.verdicts]:
+            self._judge_text(column, column in kept)
+        numeric = set(table.frame.columns.tolist()) - set(text) | (self.converted.keys() - self.levels.keys())
+        self._judge_numbers(sorted(numeric - excluded - self.verdicts.keys()), kept)
+        return [
+            c for c in range(len(table.names)) if c not in excluded and self.verdicts.get(c) not in _LEFT_OUT
+        ]
 
-    @property
-    def identifiers(self) -> list[int]:
-        return [column for column, verdict in self.verdicts.items() if verdict in ("identifier", "repeated")]
-
-    def _is_corner(self, column: int) -> bool:
-        """pandas and R leave the header empty above the row names."""
-        names = self.table.names
-        return column < 3 and not any(names[: column + 1]) and any(names)
-
-    def _judge(self, column: int, is_kept: bool) -> None:
+    def matrix(self, columns: list[int]) -> tuple[Any, Categories]:
+        """Return the columns' values, sparse if the table is, and the levels of those that are categories."""
         table = self.table
-        if (column in table.index or column == table.samples) and not is_kept:
-            self._identifier(column)
-        elif column in table.text:
-            self._judge_text(column, is_kept)
-        if not is_kept and column not in self.verdicts:
-            verdict = identifiers.by_name(
-                table.names[column], table.numbers[:, column], self._is_corner(column)
-            )
-            if verdict == "identifier" and not np.isnan(table.numbers[:, column]).all():
-                self._identifier(column)
-            elif verdict == "date":
-                self.verdicts[column] = verdict
+        categories = {place: self.levels[c] for place, c in enumerate(columns) if c in self.levels}
+        if table.sparse_columns is None:
+            return self._values(columns), categories
+        stored, dense = table.sparse_columns, [column for column in columns if column in table.frame]
+        places = {column: stored.shape[1] + place for place, column in enumerate(dense)}
+        joined = sparse.hstack([stored, sparse.csr_array(self._values(dense))], format="csr")
+        return joined[:, [places.get(column, column) for column in columns]], categories
 
-    def _judge_text(self, column: int, is_kept: bool) -> None:
-        table, cells = self.table, self.table.text[column]
-        name = table.names[column]
-        is_code = not is_kept and (identifiers.has_identifier_name(name) or self._is_corner(column))
-        # A million names need not be tried as numbers to see that they are none.
-        probe = cells[:: len(cells) // 500 + 1]
-        is_worded = len(cells) > 500 and not numerals.parse(probe, table.decimal).is_numeric
-        parsed = None if is_worded else table_numbers(table, column, self.options)
-        if parsed and not parsed.faulty.any():
-            table.numbers[:, column] = parsed.values
-            if parsed.unit:
-                self.verdicts[column] = "identifier" if is_code else "unit"
-            elif not is_kept and any(map(identifiers.is_padded_code, probe.tolist())):
-                self._identifier(column)
-        elif is_code:
-            self._identifier(column)
-        elif parsed and _has_mistakes(parsed, cells) and not (is_kept or column in table.categorical):
-            row, others = int(parsed.faulty.argmax()), int(parsed.faulty.sum()) - 1
-            raise InputError(
-                f"{table.title(column)!r} holds numbers, but {table.where(row)} has {listed([cells[row]])}"
-                + (f", and {others:,} more cells are no numbers" if others else "")
-                + ". Mend the cell, leave it empty, or leave the column out with --drop."
-            )
-        else:
-            self._judge_words(column, is_kept or column in table.categorical)
-
-    def _judge_words(self, column: int, is_kept: bool) -> None:
-        cells = self.table.text[column]
-        spellings, codes = distinct(cells)
-        if all(tidy(cell).casefold() in _TRUTH for cell in spellings):
-            truth = np.array([_TRUTH[tidy(cell).casefold()] for cell in spellings])
-            self.table.numbers[:, column], self.verdicts[column] = truth[codes], "truth"
-        elif is_kept:
-            self._encode(column)
-        elif 2 * sum(bool(_DATE.search(cell)) for cell in spellings[:50]) > len(spellings[:50]):
-            self.verdicts[column] = "date"
-        else:
-            self.verdicts[column] = "identifier" if len(spellings) == len(cells) else "text"
-
-    def _encode(self, column: int) -> None:
-        table, title = self.table, self.table.title(column)
-        case = self.options.label_case or ("keep" if column in table.categorical else None)
-        names, codes = labels.categories(table.text[column], title, case, table.notes)
-        missing = labels.is_missing(table.text[column])
-        cells = np.array(names)[codes]
-        values = np.unique(cells[~missing])
-        if len(values) > MAX_CATEGORIES:
-            raise InputError(
-                f"{title!r} has {len(values):,} different values, too many to make a feature of each. "
-                f"The limit is {MAX_CATEGORIES}: leave it out with --drop."
-            )
-        # Of two values, each says all about the other.
-        values = values[1:] if len(values) == 2 else values
-        self.indicators[column] = {
-            value: np.where(missing, np.nan, cells == value) for value in values.tolist()
-        }
-        self.verdicts[column] = "encoded"
-
-    def _identifier(self, column: int) -> None:
-        repeats = self.table.group is None and len(distinct(self.table.cells(column))[0]) < len(
-            self.table.rows
-        )
-        self.verdicts[column] = "repeated" if repeats and self.table.names[column] else "identifier"
-
-    def _judge_by_value(self, exempt: set[int]) -> None:
-        numbers = self.table.numbers
-        found, serials = identifiers.by_value(numbers)
-        for column in serials:
-            found[column] = "date" if identifiers.hints_at_time(self.table.names[column]) else "serial"
-        suspects = np.flatnonzero(np.isnan(numbers[0]))
-        found |= dict.fromkeys(suspects[np.isnan(numbers[:, suspects]).all(axis=0)].tolist(), "empty")
-        for column, verdict in found.items():
-            if column not in exempt:
-                self.verdicts.setdefault(column, verdict)
-
-    def _add_notes(self) -> None:
+    def notes(self, unmentioned: set[int]) -> list[str]:
         titles = defaultdict(list)
         for column, verdict in sorted(self.verdicts.items()):
             # A separator at the end of each row makes a column that nobody meant.
             is_unmeant = verdict == "empty" and not self.table.names[column]
-            if not is_unmeant and column != self.table.samples:
+            if not is_unmeant and column not in unmentioned:
                 titles[verdict].append(self.table.title(column))
-        self.table.notes += [
-            note.format(listed(titles[key], 20)) for key, note in _NOTES.items() if titles[key]
-        ]
+        return [note.format(listed(titles[key], 20)) for key, note in _NOTES.items() if titles[key]]
 
-    def _unique(self, names: list[str]) -> list[str]:
-        taken = set(names)
-        if len(taken) == len(names):
-            return names
-        seen: Counter[str] = Counter()
-        unique = []
-        for name in names:
+    def _values(self, columns: list[int]) -> Floats:
+        converted = {column: self.converted[column] for column in columns if column in self.converted}
+        frame = self.table.frame[[column for column in columns if column not in converted]]
+        if converted:
+            frame = pd.concat([frame, pd.DataFrame(converted, index=frame.index)], axis=1)[columns]
+        return np.asarray(frame.to_numpy(np.float64, na_value=np.nan))
+
+    def _corner(self) -> set[int]:
+        """pandas and R leave the header empty above the row names."""
+        names = self.table.names
+        first_named = next((column for column, name in enumerate(names) if name), 0)
+        return set(range(first_named if first_named <= 3 and not self.table.is_matrix else 0))
+
+    def _judge_numbers(self, columns: list[int], kept: set[int]) -> None:
+        table, X = self.table, self._values(columns)
+        suspects = np.flatnonzero(np.isnan(X[0]))
+        found = dict.fromkeys(suspects[np.isnan(X[:, suspects]).all(axis=0)].tolist(), "empty")
+        if not table.is_matrix:
+            found |= identifiers.judge_numbers([table.names[column] for column in columns], X)
+        for column, verdict in ((columns[place], verdict) for place, verdict in found.items()):
+            if column not in kept:
+                self.verdicts[column] = verdict
+                if verdict == "code":
+                    self._judge_words(column, is_kept=False)
+
+    def _judge_text(self, column: int, is_kept: bool) -> None:
+        table, cells = self.table, self.table.frame[column]
+        # A million names need not all be tried as numbers to see that they are none.
+        probe = cells.iloc[:: len(cells) // 500 + 1]
+        if cells.dtype.kind in "mM" and not is_kept:
+            self.verdicts[column] = "date"
+        elif labels.is_category(cells) or not _may_be_numbers(numerals.parse(probe, table.decimal)):
+            self._judge_words(column, is_kept)
+        else:
+            parsed = numerals.column_numbers(table, column, forced=bool(self.options.decimal))
+            is_identifier = identifiers.names_identifiers(table.names[column])
+            is_padded = any(identifiers.is_padded_code(tidy(cell)) for cell in probe.tolist())
+            if is_padded and not (is_kept or parsed.faulty.any()):
+                self.verdicts[column] = "identifier"
+            elif not parsed.faulty.any() and not (parsed.unit and is_identifier):
+                self.converted[column] = parsed.values
+                if parsed.unit:
+                    self.verdicts[column] = "unit"
+            elif is_kept or is_identifier or _are_codes(cells, parsed):
+                self._judge_words(column, is_kept)
+            else:
+                row, others = int(parsed.faulty.argmax()), int(parsed.faulty.sum()) - 1
+                raise InputError(
+                    f"{table.title(column)!r} holds numbers, but {table.where(row)} has "
+                    + listed([tidy(cells.iloc[row])])
+                    + (f", and {others:,} more cells are no numbers" if others else "")
+                    + ". Mend the cell, leave it empty, or leave the column out with --drop."
+                )
+
+    def _judge_words(self, column: int, is_kept: bool) -> None:
+        cells, name = self.table.column(column), self.table.names[column]
+        is_declared = labels.is_category(cells)
+        spellings, codes = distinct(cells)
+        is_filled = np.array([cell not in numerals.MISSING for cell in spellings])
+        words = [cell for cell in spellings if cell not in numerals.MISSING]
+        filled = int(is_filled[codes].sum())
+        is_many = len(words) > FEW_LEVELS
+        is_unique = 2 * len(words) > filled if is_many else len(words) == filled and not is_declared
+        is_prose = sum(cell.count(" ") for cell in words[:50]) > (5 if is_many else 25) * len(words[:50])
+        if not words:
+            self.verdicts[column] = "empty"
+        elif not is_declared and all(cell.casefold() in _TRUTH for cell in words):
+            self.converted[column] = np.array([_TRUTH.get(cell.casefold(), np.nan) for cell in spellings])[
+                codes
+            ]
+            self.verdicts[column] = "truth"
+        elif is_kept:
+            self._make_category(column)
+        elif identifiers.are_dates(words) and (is_many or not is_declared):
+            self.verdicts[column] = "date"
+        elif is_prose or (words[0].startswith(("[", "{")) and cells.dtype == object):
+            self.verdicts[column] = "text"
+        elif is_unique:
+            self.verdicts[column] = "identifier" if 2 * filled > len(cells) else "text"
+        elif subjects.are_subjects(name, spellings, codes, self.y):
+            self.verdicts[column] = "identifier"
+        else:
+            self._make_category(column)
+
+    def _make_category(self, column: int) -> None:
+        cells = self.table.column(column)
+        case = self.options.label_case or ("keep" if labels.is_category(cells) else "plainly")
+        names, codes = labels.levels(cells, self.table.title(column), case, self.table.notes)
+        self.converted[column], self.levels[column] = np.where(codes < 0, np.nan, codes), tuple(names)
+
+
+def _may_be_numbers(parsed: numerals.Parsed) -> bool:
+    """Most cells are numbers, or many different ones stand beside a word such as `<0.05` or `ND`."""
+    return parsed.is_numeric or len(np.unique(parsed.values[~parsed.faulty])) > FEW_LEVELS
+
+
+def _are_codes(cells: pd.Series, parsed: numerals.Parsed) -> bool:
+    """Tell codes such as `PC 17599` or a level such as `3+` from mistakes among numbers."""
+    odd, share = distinct(cells[parsed.faulty])[0], parsed.faulty.mean()
+    lettered = sum(cell[0].isalpha() and any(map(str.isdigit, cell)) for cell in odd)
+    if len(odd) > 2 and 2 * lettered > len(odd):
+        return bool(share > 0.1 or len(odd) > FEW_LEVELS)
+    numbers = np.unique(parsed.values[~np.isnan(parsed.values)])
+    is_few = len(numbers) + len(odd) <= FEW_LEVELS // 2 and (numbers == np.round(numbers)).all()
+    is_usual = share > 0.05 and parsed.faulty.sum() > 2 * len(odd)
+    return bool(is_few and is_usual and not any(cell.startswith("#") for cell in odd)) or len(odd) > len(
+        numbers
+    )
+
+
+def unique_names(names: list[str], notes: list[str]) -> list[str]:
+    """Number the names that repeat: TP53, TP53 (2)."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return names
+    seen: Counter[str] = Counter()
+    unique = []
+    for name in names:
+        seen[name] += 1
+        while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
             seen[name] += 1
-            while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
-                seen[name] += 1
-            unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-        repeated = listed(name for name, count in seen.items() if count > 1)
-        self.table.notes.append(f"Names that occur more than once are numbered, from (2): {repeated}.")
-        return unique
+        unique.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    repeated = listed(name for name, count in seen.items() if count > 1)
+    notes.append(f"Names that occur more than once are numbered, from (2): {repeated}.")
+    return unique

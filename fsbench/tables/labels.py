@@ -1,4 +1,4 @@
-"""From a column's cells to classes or groups."""
+"""From a column's cells to a target, to groups, or to the levels of a category."""
 
 import re
 import unicodedata
@@ -6,67 +6,86 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fsbench.core.arrays import Flags, Ints
 from fsbench.core.errors import InputError
+from fsbench.data.target import FEW_VALUES
 from fsbench.tables import numerals
-from fsbench.tables.table import Table, Texts, distinct, listed, tidy
+from fsbench.tables.names import listed, tidy
+from fsbench.tables.options import TableOptions
+from fsbench.tables.table import Table, distinct
 
-# Fewer than among numbers: None and - are common names of classes.
-_NO_LABEL = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "?", "#N/A", "<NA>", "NULL", "null"})
+
+def is_category(cells: pd.Series) -> bool:
+    """Say whether the file itself declares the column to be nominal."""
+    return isinstance(cells.dtype, pd.CategoricalDtype)
 
 
-def is_missing(cells: Texts) -> Flags:
+def is_missing(cells: pd.Series) -> Flags:
+    """Mark the cells with no value. In a column of many numbers, a dash or a dot is none either."""
+    if cells.dtype.kind in "biuf":
+        return np.asarray(cells.isna())
     spellings, codes = distinct(cells)
-    return np.array([tidy(cell) in _NO_LABEL for cell in spellings], dtype=bool)[codes]
+    is_quantity = np.isfinite(numerals.parse(pd.Series(spellings[:100]), None).values).sum() > FEW_VALUES
+    test = numerals.stands_for_missing if is_quantity else numerals.MISSING.__contains__
+    return np.array(list(map(test, spellings)), dtype=bool)[codes]
 
 
-def classes(table: Table, column: int, case: str | None) -> Any:
-    """Numbers if all the labels are, so that 10 sorts after 9 and 1.0 is 1. Otherwise text."""
-    cells = table.cells(column)
-    parsed = numerals.parse(cells, table.decimal)
-    if np.isfinite(parsed.values).all() and not parsed.unit and not _merges_codes(cells, parsed.values):
-        is_whole = (parsed.values == np.round(parsed.values)).all() and np.abs(parsed.values).max() < 2**53
-        return parsed.values.astype(np.int64) if is_whole else parsed.values
-    names, codes = categories(cells, table.title(column), case, table.notes)
-    if len(names) > 20 and parsed.is_numeric and parsed.faulty.any():
+def target(table: Table, column: int, options: TableOptions) -> tuple[Any, str | None]:
+    """Return the target and its task. Numbers stay numbers, and unless the task is given it stays open."""
+    cells = table.column(column)
+    parsed = numerals.column_numbers(table, column, forced=bool(options.decimal))
+    numbers = parsed.values
+    is_quantity = options.task == "regression" or len(np.unique(numbers)) > 2 * FEW_VALUES
+    if is_quantity and parsed.is_numeric and parsed.faulty.any() and not is_category(cells):
         row = int(parsed.faulty.argmax())
-        raise InputError(f"The target looks continuous, with the text {cells[row]!r} in {table.where(row)}.")
-    return np.array(names)[codes]
+        raise InputError(
+            f"The target {table.title(column)!r} holds numbers, but {table.where(row)} has "
+            f"{listed([tidy(cells.iloc[row])])}. Mend the cell or leave it empty."
+        )
+    task = options.task or ("classification" if is_category(cells) else None)
+    is_dose = bool(parsed.unit) and not is_quantity and len(np.unique(numbers)) <= FEW_VALUES
+    if np.isnan(numbers).any() or is_dose or (task != "regression" and _merges_codes(cells, numbers)):
+        case = options.label_case or ("keep" if is_category(cells) else None)
+        names, codes = levels(cells, table.title(column), case, table.notes)
+        return np.array(names)[codes], task
+    is_whole = (numbers == np.round(numbers)).all() and np.abs(numbers).max() < 2**53
+    return numbers.astype(np.int64) if is_whole else numbers, task
 
 
-def _merges_codes(cells: Texts, values: Any) -> bool:
-    """Whether reading them as numbers would make one class of codes such as 250.1 and 250.10."""
-    fractional = values != np.round(values)
-    return (
-        len(np.unique(values[fractional]))
-        < len({tidy(cell) for cell in distinct(cells[fractional])[0]})
-        <= 20
-    )
+def _merges_codes(cells: pd.Series, numbers: Any) -> bool:
+    """Say whether reading them as numbers would make one class of codes such as 250.1 and 250.10."""
+    fractional = numbers != np.round(numbers)
+    count = len(np.unique(numbers[fractional]))
+    return count < 20 and count < len(distinct(cells[fractional])[0]) <= 20
 
 
-def categories(cells: Texts, title: str, case: str | None, notes: list[str]) -> tuple[list[str], Ints]:
-    """One name for all spellings of a value, and each cell's index among the names."""
+def levels(cells: pd.Series, title: str, case: str | None, notes: list[str]) -> tuple[list[str], Ints]:
+    """Return the sorted values, with one name for all spellings of each, and each cell's index (or -1).
+
+    `case` says what to do with values that differ only in letter case: `keep` or `ignore` it, merge those
+    that are `plainly` one word, or merge those and stop at any others (None).
+    """
     spellings, codes = distinct(cells)
-    names = [tidy(cell) for cell in spellings]
-    counts: dict[str, int] = defaultdict(int)
-    for name, count in zip(names, np.bincount(codes), strict=True):
-        counts[name] += count
+    counts = dict(zip(spellings, np.bincount(codes).tolist(), strict=True))
     alike = defaultdict(list)
-    for name in sorted(counts, key=lambda name: (-counts[name], name)):
+    for name in sorted(counts.keys() - numerals.MISSING, key=lambda name: (-counts[name], name)):
         alike[_plain(name) if case == "keep" else _plain(name).casefold()].append(name)
     usual = {}
     for forms in (forms for forms in alike.values() if len(forms) > 1):
-        if case is None and not _is_one_word(forms):
+        if case in ("keep", "ignore") or _is_one_word(forms):
+            usual.update(dict.fromkeys(forms[1:], forms[0]))
+        elif case is None:
             raise InputError(
                 f"In {title!r}, {listed(forms)} differ only in letter case. Give --label-case keep "
                 "if they mean different things, or --label-case ignore if they mean the same."
             )
-        usual.update(dict.fromkeys(forms[1:], forms[0]))
     if usual:
         pairs = ", ".join(f"{odd!r} as {name!r}" for odd, name in list(usual.items())[:5])
         notes.append(f"In {title!r}, other spellings of a value are counted with the usual one: {pairs}.")
-    return [usual.get(name, name) for name in names], codes
+    names = sorted(counts.keys() - numerals.MISSING - usual.keys())
+    return names, pd.Index(names).get_indexer([usual.get(name, name) for name in spellings])[codes]
 
 
 def _plain(name: str) -> str:
@@ -74,30 +93,36 @@ def _plain(name: str) -> str:
 
 
 def _is_one_word(forms: list[str]) -> bool:
-    """Not so for genotypes such as Aa and AA, or for single letters."""
+    """This is not so for genotypes such as Aa and AA, or for single letters."""
     plain = {_plain(form) for form in forms}
     word = min(plain).lower()
     is_long = len(set(filter(str.isalpha, word))) > 2 or word in ("no", "ok", "ill", "off")
     return len(plain) == 1 or (is_long and plain <= {word, word.upper(), word.title(), word.capitalize()})
 
 
-def groups(table: Table, column: int) -> Any:
-    """Spellings are merged freely: a subject that is split in two would leak into the test rows."""
-    cells = table.cells(column)
-    if (missing := is_missing(cells)).any():
+def groups(table: Table, column: int) -> Ints:
+    """Number the groups that the user named. Every row needs one."""
+    if (missing := is_missing(table.column(column))).any():
         raise InputError(
             f"--group: {table.title(column)!r} is empty in {missing.sum():,} rows, "
             f"first in {table.where(int(missing.argmax()))}. Every row needs a group."
         )
-    spellings, codes = distinct(cells)
-    keys = [sample_key(cell) for cell in spellings]
-    # Numbered by first appearance, so that the folds do not depend on how a format spells the names.
-    number = {key: place for place, key in enumerate(dict.fromkeys(keys))}
-    return np.array([number[key] for key in keys])[codes]
+    return numbered(*distinct(table.column(column)))
+
+
+def numbered(names: list[str], codes: Ints) -> Ints:
+    """Number subjects by first appearance, so that folds do not depend on how a format spells the names.
+
+    Spellings are merged freely, since a subject that is split in two would leak into the test rows.
+    A row without a name is a subject of its own.
+    """
+    keys = np.array([None if name in numerals.MISSING else sample_key(name) for name in names], dtype=object)
+    subjects = pd.factorize(keys)[0][codes]
+    return np.asarray(pd.factorize(np.where(subjects < 0, -1 - np.arange(len(codes)), subjects))[0])
 
 
 def sample_key(name: str) -> str:
-    """The same for P01 and p01, and for 7, 007 and 7.0."""
-    key = _plain(tidy(name)).casefold()
+    """Give the same key to P01 and p01, and to 7, 007 and 7.0."""
+    key = _plain(name).casefold()
     number = re.fullmatch(r"0*([0-9]+)(?:\.0+)?", key)
     return number[1] if number else key

@@ -1,92 +1,23 @@
-"""MATLAB files: up to version 7 through scipy, and version 7.3, which is HDF5, through h5py."""
+"""The loader that manifests name for MATLAB files."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from fsbench.data.dataset import About, Dataset
+from fsbench.tables.formats import reading
+from fsbench.tables.formats.matlab import load_matlab
+from fsbench.tables.formats.variables import features_and_target, vector
 from fsbench.tables.options import TableOptions
-from fsbench.tables.table import reading
-from fsbench.tables.variables import Variables, check_shape, features_and_labels, vector
 
 
 def read_matlab(path: Path) -> Dataset:
-    """A matrix and its labels exactly as stored, with no column left out: the loader for manifests."""
-    variables = load_matlab(path)
-    X, name = features_and_labels(variables, TableOptions())
+    """Read a matrix and its classes exactly as stored. No column is left out, and pandas is not needed."""
+    with reading(path):
+        variables = load_matlab(path)
+    X, name = features_and_target(variables, TableOptions())
     assert name is not None
     y = vector(variables[name], name, X.shape)
     if y.dtype.kind == "f" and np.isfinite(y).all() and (y == np.round(y)).all():
         y = y.astype(np.int64)
-    return Dataset.of(X, y, about=About(name=path.name))
-
-
-def load_matlab(path: Path) -> Variables:
-    """Numeric, sparse and text arrays by name. A struct's fields are called `struct.field`."""
-    from scipy.io import matlab
-
-    with reading(path, "a MATLAB file"), path.open("rb") as file:
-        if matlab.matfile_version(file)[0] == 2:
-            import h5py
-
-            with h5py.File(path, "r") as stored:
-                return dict(_from_hdf5(stored, ""))
-        try:
-            shapes = matlab.whosmat(file)
-        except TypeError:  # scipy finds no shape in an object.
-            shapes = []
-        for _, shape, _ in shapes:
-            check_shape(shape)
-        variables: dict[str, Any] = {}
-        for name, value in matlab.loadmat(file).items():
-            if not name.startswith("__"):
-                variables.update(_from_scipy(name, value))
-        return variables
-
-
-def _from_scipy(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if type(value).__name__.startswith("Matlab") or not hasattr(value, "dtype"):
-        return  # Objects and function handles.
-    if value.dtype.names:
-        for field in value.dtype.names if value.size == 1 else ():
-            yield from _from_scipy(f"{name}.{field}", value.flat[0][field])
-    elif value.dtype.kind != "O":
-        yield name, value
-    elif all(
-        type(cell) is np.ndarray and cell.size <= 1 and cell.dtype.kind in "biufU" for cell in value.flat
-    ):
-        yield name, np.array([cell.item() if cell.size else "" for cell in value.flat]).reshape(value.shape)
-
-
-def _from_hdf5(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:
-    for name, node in group.items():
-        if name.startswith("#") or "MATLAB_object_decode" in node.attrs:
-            continue
-        if "MATLAB_sparse" in node.attrs:
-            from scipy import sparse
-
-            shape = (int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1)
-            check_shape(shape)
-            parts = tuple(node[part][()] for part in ("data", "ir", "jc"))
-            yield prefix + name, sparse.csc_array(parts, shape=shape)
-        elif not hasattr(node, "shape"):
-            yield from _from_hdf5(node, f"{prefix}{name}.")
-        elif (array := _hdf5_array(node)) is not None:
-            yield prefix + name, array
-
-
-def _hdf5_array(node: Any) -> Any:
-    if not hasattr(node, "shape") or node.attrs.get("MATLAB_empty"):
-        return None
-    check_shape(node.shape[::-1])
-    array = node[()].T  # MATLAB stores columns first.
-    if node.attrs.get("MATLAB_class") in (b"char", "char"):
-        return np.array([row.astype("<u2").tobytes().decode("utf-16-le") for row in array])
-    if array.dtype.kind != "O":
-        return array
-    cells = [_hdf5_array(node.file[reference]) for reference in array.flat]
-    if any(cell is not None and cell.size > 1 for cell in cells):
-        return None
-    return np.array(["" if cell is None else cell.item() for cell in cells]).reshape(array.shape)
+    return Dataset.of(X, y, task="classification", about=About(name=path.name))

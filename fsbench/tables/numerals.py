@@ -4,18 +4,25 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from fsbench.core.arrays import Flags, Floats
-from fsbench.tables.table import Texts, distinct, tidy
+from fsbench.core.errors import InputError
+from fsbench.tables.names import tidy
+from fsbench.tables.table import Table, factorized
 
-_GAPS = ("", "na", "n/a", "nan", "-nan", "null", "none", "?", ".", "-", "--", "#n/a", "<na>", "missing")
-GAPS = sorted({form for gap in _GAPS for form in (gap, gap.upper(), gap.title())} | {"NaN"})
-"""What stands for an empty cell among numbers."""
+MISSING = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "?", "#N/A", "<NA>", "NULL", "null"})
+"""These stand for a missing value in any column. None and - do not, as they are common names of classes."""
+_NO_NUMBER = {word.casefold() for word in MISSING} | {"-nan", "none", ".", "-", "--", "missing"}
 
-_AS_NAN = dict.fromkeys(GAPS, "nan")
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 PLAIN = {mark: re.compile(rf"[-+]?(?:\d+(?:\{mark}\d*)?|\{mark}\d+){_EXPONENT}", re.ASCII) for mark in ".,"}
 _GROUPED = {
@@ -49,8 +56,12 @@ def is_number(cell: str) -> bool:
     return bool(PLAIN["."].fullmatch(cell) or _readings(_bare(cell)))
 
 
+def stands_for_missing(cell: str) -> bool:
+    return cell.strip().casefold() in _NO_NUMBER
+
+
 def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark that most cells show beyond doubt, if any does."""
+    """Return the mark that most cells show beyond doubt, if any does."""
     votes: Counter[str] = Counter()
     for cell in cells:
         if ("." in cell or "," in cell) and len(found := _readings(_bare(cell))) == 1:
@@ -60,14 +71,29 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return votes.most_common(1)[0][0] if votes else None
 
 
-def parse(cells: Texts, mark: str | None, *, forced: bool = False, doubts_points: bool = False) -> Parsed:
+def column_numbers(table: Table, column: int, *, forced: bool = False) -> Parsed:
+    """Read a column as numbers, or stop if its decimal mark is in doubt."""
+    parsed = parse(table.column(column), table.decimal, forced=forced, doubts_points=table.doubts_points)
+    if parsed.doubt and parsed.is_numeric:
+        raise InputError(
+            f"In the column {table.title(column)!r}, {parsed.doubt} may be a fraction or a whole number with "
+            "a thousands mark, and the file does not show which. Give --decimal . or --decimal ,"
+        )
+    return parsed
+
+
+def parse(cells: pd.Series, mark: str | None, *, forced: bool = False, doubts_points: bool = False) -> Parsed:
     """Read a column. Its own cells say which the decimal mark is; failing that, `mark` does."""
-    if mark is not None or not doubts_points:
-        values = _plain(cells, mark or ".")
+    if cells.dtype.kind in "iuf":
+        return Parsed(cells.to_numpy(np.float64, na_value=np.nan), np.zeros(len(cells), dtype=bool))
+    if pd.api.types.infer_dtype(cells) == "string":
+        values = plain_numbers(pa.array(cells, pa.string()), mark or ("" if doubts_points else "."))
         if values is not None:
             return Parsed(values, np.zeros(len(cells), dtype=bool))
-    spellings, codes = distinct(cells)
-    bare, unit = _without_unit([_bare(cell) for cell in spellings])
+    spellings, codes = factorized(cells)
+    # A spreadsheet's column may mix typed text with true numbers, about which there is no doubt.
+    stored = {code: float(cell) for code, cell in enumerate(spellings) if type(cell) in (int, float, Decimal)}
+    bare, unit = _without_unit(["" if code in stored else _bare(cell) for code, cell in enumerate(spellings)])
     readings = [_readings(cell) for cell in bare]
     shown = {next(iter(found)) for found in readings if len(found) == 1}
     if not forced and shown:
@@ -75,26 +101,31 @@ def parse(cells: Texts, mark: str | None, *, forced: bool = False, doubts_points
         doubts_points = True
     either = [cell for cell in bare if _EITHER.fullmatch(cell) and (doubts_points or "," in cell)]
     values = np.array([found.get(mark or ".", next(iter(found.values()), np.nan)) for found in readings])
-    faulty = np.isnan(values) & np.array([cell.casefold() not in _GAPS for cell in bare], dtype=bool)
+    faulty = np.isnan(values) & ~np.array(list(map(stands_for_missing, bare)), dtype=bool)
+    values[list(stored)] = list(stored.values())
+    if unit and stored:  # Some cells have the unit and some do not, so it may be another quantity.
+        faulty, unit = np.array([not stands_for_missing(cell) for cell in bare]), ""
+        values[faulty] = np.nan
     return Parsed(values[codes], faulty[codes], either[0] if either and mark is None else "", unit)
 
 
-def _plain(cells: Texts, mark: str) -> Floats | None:
-    """The quick way, for a column of nothing but plain numbers and gaps."""
-    joined = "\0".join(cells.tolist())
-    # Python would read 2024_01 as a number.
-    if "_" in joined or (mark == "," and "." in joined):
-        return None
-    words = joined.replace(mark, ".").split("\0")
-    try:
-        values = np.array(list(map(float, map(_AS_NAN.get, words, words))))
-    except ValueError:
-        return None
-    return values if len(values) == len(cells) else None
+def plain_numbers(cells: Any, mark: str) -> Floats | None:
+    """Convert Arrow text quickly, if it is all plain numbers. An empty mark admits only whole ones."""
+    if mark != ".":
+        if compute.any(compute.match_substring(cells, ".")).as_py():
+            return None
+        cells = compute.replace_substring(cells, mark, ".") if mark else cells
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(cells.cast(pa.float64()))
+    cells = compute.ascii_lower(compute.ascii_trim_whitespace(cells))
+    cells = compute.if_else(compute.is_in(cells, pa.array(_NO_NUMBER)), "nan", cells)
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(cells.cast(pa.float64()))
+    return None
 
 
-def _bare(cell: str) -> str:
-    cell = tidy(cell)
+def _bare(value: Any) -> str:
+    cell = tidy(value)
     if not cell.isascii():
         # Full-width digits become plain ones, but 10² must not become 102.
         cell = "".join(
@@ -107,7 +138,7 @@ def _bare(cell: str) -> str:
 
 
 def _readings(cell: str) -> dict[str, float]:
-    """The cell's value under each decimal mark with which it is a number."""
+    """Return the cell's value under each decimal mark with which it is a number."""
     found = {}
     for mark, other in ".,", ",.":
         if PLAIN[mark].fullmatch(cell):
@@ -123,7 +154,7 @@ def _without_unit(cells: list[str]) -> tuple[list[str], str]:
     """Take off a unit or currency that every filled cell has."""
     units, stripped = set(), []
     for cell in cells:
-        if cell.casefold() in _GAPS:
+        if stands_for_missing(cell):
             stripped.append(cell)
         elif (match := _WITH_UNIT.fullmatch(cell)) and (match[2] or match[4]) and _readings(match[3]):
             units.add(match[2] + (match[4] or ""))

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
@@ -12,8 +12,11 @@ from fsbench.core.arrays import Ints
 from fsbench.core.errors import InputError
 from fsbench.core.storage import atomic_file
 from fsbench.core.text import spreadsheet_safe
-from fsbench.tables.assembly import Reading
-from fsbench.tables.table import tidy
+from fsbench.data import validation
+from fsbench.tables.names import tidy
+
+if TYPE_CHECKING:
+    from fsbench.tables.assembly import Reading
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_576, 16_384
@@ -34,14 +37,18 @@ def check_destination(path: Path, inputs: Iterable[Path | None], replace: bool) 
         raise InputError(f"{path} already exists. Choose another name, or give --force to replace it.")
 
 
-def write_reduced(reading: Reading, chosen: Ints, path: Path) -> None:
-    """Identifiers and group, the chosen features best first, and the class. Gaps stay empty."""
+def write_reduced(reading: "Reading", chosen: Ints, path: Path) -> None:
+    """Write identifiers and group, the chosen features best first, and the target."""
     data = reading.data
-    columns: Columns = [
-        (name, np.array(cells.tolist(), dtype=object)) for name, cells in reading.keys.items()
-    ]
-    columns += [(data.feature_name(column), data.X[:, column]) for column in chosen]
-    columns.append((reading.target, np.array(data.classes, dtype=object)[data.y]))
+    columns: Columns = []
+    for name, cells in reading.keys.items():
+        columns.append((name, np.array(cells.astype(object).fillna("").map(tidy), dtype=object)))
+    X = validation.dense(data.X[:, chosen], "The reduced table")
+    for feature, values in zip(chosen, X.T, strict=True):
+        if (levels := data.categories.get(feature)) is not None:
+            values = np.array([*levels, None], dtype=object)[np.nan_to_num(values, nan=-1).astype(np.int64)]
+        columns.append((data.feature_name(feature), values))
+    columns.append((reading.target, np.array(data.classes, dtype=object)[data.y] if data.classes else data.y))
     suffix = path.suffix.lower()
     with atomic_file(path) as file:
         if suffix == ".parquet":
@@ -62,9 +69,14 @@ def _write_text(columns: Columns, file: BinaryIO, separator: str) -> None:
     def cell(value: Any) -> str:
         if isinstance(value, str):
             return spreadsheet_safe(value)
-        return "" if value != value else str(value).removesuffix(".0")
+        return "" if value is None else tidy(value)
 
-    with io.TextIOWrapper(file, "utf-8", newline="") as text:
+    # Excel needs a byte-order mark to read UTF-8. Other programs may trip over one, so ASCII goes without.
+    words = [name for name, _ in columns] + [
+        str(c) for _, cells in columns if cells.dtype == object for c in cells
+    ]
+    encoding = "ascii" if all(map(str.isascii, words)) else "utf-8-sig"
+    with io.TextIOWrapper(file, encoding, newline="") as text:
         csv.writer(text, delimiter=separator).writerows(map(cell, row) for row in _rows(columns))
 
 

@@ -1,171 +1,168 @@
-"""The form that every format is read into, before any column has a role."""
+"""The form that every format is read into: a DataFrame, and what the file says about its columns."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
+from scipy import sparse
 
-from fsbench.core.arrays import Flags, Floats, Ints
+from fsbench.core.arrays import Flags, Ints
 from fsbench.core.errors import InputError
-from fsbench.core.names import canonical, suggestion
-
-Texts: TypeAlias = NDArray[Any]
-TEXT = np.dtypes.StringDType()
-_UNSEEN = re.compile("\x1b\\[[0-9;]*m|[\x00\u200b\ufeff]")
+from fsbench.core.names import suggestion
+from fsbench.data import validation
+from fsbench.tables.names import find_columns, listed, loose, tidy
 
 
 @dataclass(eq=False, kw_only=True)
 class Table:
+    """A column is known by its position in `names`, since names may repeat or be empty."""
+
     names: list[str]
-    """One per column; empty where the file gives none."""
-    numbers: Floats
-    """Rows by columns, with NaN in empty cells and throughout the columns of `text`."""
-    text: dict[int, Texts] = field(default_factory=dict)
-    """The columns that are not yet known to be numbers, as the file has them."""
-    rows: Ints
-    """Each row's number in the file, from 1, for messages."""
+    frame: pd.DataFrame
+    """Its columns are labelled by position, in any order. Its index is what messages call the rows."""
+    sparse_columns: Any = None
+    """A sparse matrix that holds the columns which the frame lacks, each at its position."""
     row_word: str = "row"
     target: int | None = None
-    """The class column, where the format says which it is."""
     group: int | None = None
-    samples: int | None = None
-    """The column of sample names, where those came from the header or were matched with a label file."""
-    categorical: frozenset[int] = frozenset()
-    """Text columns that the file declares to be features."""
-    index: frozenset[int] = frozenset()
-    """Columns that the file declares to be row names."""
+    row_names: set[int] = field(default_factory=set)
+    """The columns that the file declares to be the rows' names."""
+    annotations: set[int] = field(default_factory=set)
+    """The columns that describe the samples from outside the matrix. They are features only if kept."""
+    is_matrix: bool = False
+    """All numbers are measurements, whatever their names and values."""
     decimal: str | None = None
     """The decimal mark, where the file as a whole shows it."""
     doubts_points: bool = False
     """The file is of a kind in which 1.234 may well be a whole number."""
-    named: bool = True
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, names: list[str], columns: Sequence[Any], rows: Ints | None = None, **fields: Any) -> "Table":
-        """From one array per column, of numbers or of `TEXT`."""
-        count = len(columns[0]) if len(columns) else 0
-        numbers = np.full((count, len(names)), np.nan)
-        text = {}
-        for place, column in enumerate(columns):
-            if column.dtype == TEXT:
-                text[place] = column
-            else:
-                numbers[:, place] = column
-        numbered = np.arange(1, count + 1) if rows is None else rows
-        return cls(names=names, numbers=numbers, text=text, rows=numbered, **fields)
+    def of(cls, frame: pd.DataFrame, **fields: Any) -> Self:
+        """Wrap a DataFrame. An index that is more than a count of the rows becomes further columns."""
+        if frame.columns.equals(pd.RangeIndex(frame.shape[1])):
+            fields, frame = {"is_matrix": True, **fields}, frame.add_prefix("x")
+        names = [tidy(name) for name in frame.columns.tolist()]
+        if names and all(getattr(dtype, "fill_value", None) == 0 for dtype in frame.dtypes):
+            fields["sparse_columns"], frame = sparse.csr_array(frame.sparse.to_coo()), frame.iloc[:, :0]
+        table = cls(names=names, frame=frame.set_axis(range(frame.shape[1]), axis=1), **fields)
+        for level, name in enumerate([] if isinstance(frame.index, pd.RangeIndex) else frame.index.names):
+            table.row_names.add(table.add(tidy(name or ""), frame.index.get_level_values(level)))
+        return table
 
-    def cells(self, column: int) -> Texts:
-        """A column as text, whatever it holds."""
-        return self.text[column] if column in self.text else as_text(self.numbers[:, column])
+    @classmethod
+    def of_matrix(cls, X: Any, names: Iterable[Any] | None = None, **fields: Any) -> Self:
+        """Wrap an array or a sparse matrix, whose columns are x0, x1, ... unless they have names."""
+        if sparse.issparse(X):
+            frame, fields["sparse_columns"] = pd.DataFrame(index=range(X.shape[0])), sparse.csr_array(X)
+        elif np.asarray(X).dtype.kind in "OU" and np.ndim(X) == 2:
+            frame = pd.DataFrame(X).infer_objects()
+        else:
+            frame = pd.DataFrame(validation.as_matrix(X), copy=False)
+        given = map("x{}".format, range(np.shape(X)[1])) if names is None else map(tidy, names)
+        return cls(names=list(given), frame=frame, **{"is_matrix": True, **fields})
 
-    def only(self, rows: Flags) -> "Table":
+    def counted_from_one(self, row_word: str) -> Self:
+        """Number the rows of a file that has no lines to go by."""
+        return replace(self, frame=self.frame.set_axis(range(1, len(self.frame) + 1)), row_word=row_word)
+
+    def add(self, name: str, values: Any) -> int:
+        """Append a column with a value for each row, and return its position."""
+        if np.shape(values) not in ((len(self.frame),), (len(self.frame), 1)):
+            raise InputError(
+                f"{name} must hold one value for each of the {len(self.frame):,} rows, "
+                f"but its shape is {np.shape(values)}."
+            )
+        values = pd.DataFrame(values).set_axis(self.frame.index).set_axis([len(self.names)], axis=1)
+        self.frame, self.names = pd.concat([self.frame, values], axis=1), [*self.names, name]
+        return len(self.names) - 1
+
+    def annotate(self, columns: Iterable[tuple[str, Any]], target: str | None, group: str | None) -> None:
+        """Append what is known of the samples. A target or group of that name outranks the matrix's."""
+        added = [self.add(name, values) for name, values in columns]
+        self.annotations.update(added)
+        for role, wanted in ("target", target), ("group", group):
+            matches = [column for column in added if wanted and loose(self.names[column]) == loose(wanted)]
+            if matches:
+                setattr(self, role, next((c for c in matches if self.names[c] == wanted), matches[0]))
+
+    def column(self, column: int) -> pd.Series:
+        if column in self.frame:
+            return self.frame[column]
+        return pd.Series(self.sparse_columns[:, [column]].toarray()[:, 0], self.frame.index)
+
+    def cells(self, column: int) -> list[str]:
+        """Return a column as text, whatever it holds."""
+        spellings, codes = distinct(self.column(column))
+        return [spellings[code] for code in codes.tolist()]
+
+    def text_columns(self) -> list[int]:
+        """List the columns whose type is not one of numbers."""
+        types = zip(self.frame.columns.tolist(), self.frame.dtypes.tolist(), strict=True)
+        return sorted(column for column, dtype in types if dtype.kind not in "biuf")
+
+    def only(self, rows: Flags) -> Self:
         if rows.all():
             return self
-        text = {place: column[rows] for place, column in self.text.items()}
-        return replace(self, numbers=self.numbers[rows], text=text, rows=self.rows[rows])
+        matrix = None if self.sparse_columns is None else self.sparse_columns[rows]
+        return replace(self, frame=self.frame[rows], sparse_columns=matrix)
 
-    def blank_rows(self) -> Flags:
-        blank = np.asarray(np.isnan(self.numbers[:, -8:]).all(axis=1))
-        for cells in self.text.values():
+    def without_blank_rows(self) -> Self:
+        blank = np.array(self.frame.iloc[:, -8:].select_dtypes("number").isna().all(axis=1), dtype=bool)
+        for column in self.text_columns():
             if blank.any():
-                blank[blank] = np.strings.strip(cells[blank]) == ""
-        blank[blank] = np.isnan(self.numbers[blank]).all(axis=1)
-        return blank
-
-    def add(self, name: str, cells: Texts) -> int:
-        """Append a text column, and return its place."""
-        self.names = [*self.names, name]
-        self.numbers = np.column_stack([self.numbers, np.full(len(cells), np.nan)])
-        self.text[len(self.names) - 1] = cells
-        return len(self.names) - 1
+                spellings, codes = distinct(self.frame[column][blank])
+                blank[blank] = (np.array(spellings) == "")[codes]
+        blank[blank] = self.frame[blank].select_dtypes("number").isna().all(axis=1)
+        return self.only(~blank)
 
     def title(self, column: int) -> str:
         return self.names[column] or f"column {column + 1}"
 
     def where(self, row: int) -> str:
-        return f"{self.row_word} {self.rows[row]}"
+        return f"{self.row_word} {self.frame.index[row]}"
+
+    def contents(self) -> str:
+        """Name the columns for a message, the annotations first."""
+        columns = dict.fromkeys([*sorted(self.annotations), *range(len(self.names))])
+        return f"The columns are {listed(map(self.title, columns), max(12, len(self.annotations)))}."
 
     def find(self, wanted: str, option: str) -> int:
-        places = find_columns(self.names, wanted)
-        if not places:
-            hint = suggestion(wanted, self.names[:5000])
-            known = listed(map(self.title, range(len(self.names))), 12)
-            raise InputError(f"{option}: no column is called {wanted!r}.{hint} The columns are {known}.")
-        if len(places) > 1:
+        columns = find_columns(self.names, wanted)
+        if not columns:
+            hint = suggestion(wanted, self.names[:5000] + self.names[-100:])
+            raise InputError(f"{option}: no column is called {wanted!r}.{hint} {self.contents()}")
+        if len(columns) > 1:
             raise InputError(
-                f"{option}: {len(places)} columns are called {wanted!r}. "
-                f"Give one by its number: {' or '.join(str(place + 1) for place in places[:5])}."
+                f"{option}: {len(columns)} columns are called {wanted!r}. "
+                f"Give one by its number: {' or '.join(str(column + 1) for column in columns[:5])}."
             )
-        return places[0]
+        return columns[0]
 
-    def find_all(self, wanted: Iterable[str], option: str) -> set[int]:
+    def find_all(self, wanted: Sequence[str], option: str) -> set[int]:
         """Each item is a name, or several with commas between them."""
-        places = set()
+        columns = set()
         for item in wanted:
             for name in [item] if find_columns(self.names, item) else filter(str.strip, item.split(",")):
-                places.update(find_columns(self.names, name) or [self.find(name, option)])
-        return places
+                columns.update(find_columns(self.names, name) or [self.find(name, option)])
+        return columns
 
 
-def find_columns(names: Sequence[str], wanted: str) -> list[int]:
-    """By exact name, else by loose name, else by position."""
-    if exact := [place for place, name in enumerate(names) if name == wanted]:
-        return exact
-    key = loose(wanted)
-    if key and (close := [place for place, name in enumerate(names) if loose(name) == key]):
-        return close
-    ends = {"first": 1, "last": len(names), "-1": len(names)}
-    position = re.fullmatch(r"(?:column\s*)?([0-9]{1,9})", wanted.strip().casefold())
-    number = int(position[1]) if position else ends.get(wanted.strip().casefold(), 0)
-    return [number - 1] if 1 <= number <= len(names) else []
-
-
-def tidy(text: str) -> str:
-    """On one line, with no padding, one form of each accent, and nothing that cannot be seen."""
-    if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFC", _UNSEEN.sub("", text))
-    return " ".join(text.split())
-
-
-def loose(name: str) -> str:
-    if name.isascii() and name.isalnum():  # Far quicker, and a file may have a million names.
-        return name.lower()
-    return canonical(unicodedata.normalize("NFKC", tidy(name)).replace(" ", ""))
-
-
-def as_text(values: Any) -> Texts:
-    """Numbers as they would be typed: 3, not 3.0, and nothing for NaN."""
-    if values.dtype.kind == "f":
-        values = ["" if value != value else str(value).removesuffix(".0") for value in values.tolist()]
-    return np.asarray(values).astype(TEXT)
-
-
-def distinct(cells: Texts) -> tuple[list[str], Ints]:
-    """The different cells in order of appearance, and each cell's index among them."""
-    words = cells.tolist()
-    places = {word: place for place, word in enumerate(dict.fromkeys(words))}
-    return list(places), np.fromiter(map(places.__getitem__, words), np.int64, len(words))
-
-
-def listed(names: Iterable[str], most: int = 8) -> str:
-    shown = [repr(name if len(name) <= 60 else f"{name[:57]}...") for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
-
-
-@contextmanager
-def reading(path: Path, form: str) -> Iterator[None]:
-    """Libraries raise all sorts of errors on a damaged file."""
+def factorized(cells: pd.Series) -> tuple[list[Any], Ints]:
+    """Return the different values, with "" for a missing one, and each cell's index among them."""
     try:
-        yield
-    except (InputError, MemoryError, ImportError):
-        raise
-    except Exception as error:
-        cause = tidy(str(error))[:300] or type(error).__name__
-        raise InputError(f"{path.name} cannot be read as {form}, and may be damaged: {cause}") from None
+        codes, values = pd.factorize(cells)
+    except TypeError:  # The cells are lists or records.
+        codes, values = pd.factorize(cells.astype(str))
+    if (codes < 0).any():
+        return [*values.tolist(), ""], np.where(codes < 0, len(values), codes)
+    return values.tolist(), codes
+
+
+def distinct(cells: pd.Series) -> tuple[list[str], Ints]:
+    """Return the different values as tidy text, and each cell's index among them."""
+    values, codes = factorized(cells)
+    merged, spellings = pd.factorize(np.array(list(map(tidy, values)), dtype=object))
+    return spellings.tolist(), merged[codes]

@@ -8,6 +8,7 @@ from fsbench import InputError
 from tables.clinic import NAMES, assert_clean, cells, text
 
 ROWS = 40
+SCATTERED = [row * 7919 % 1009 for row in range(ROWS)]
 
 
 @pytest.fixture
@@ -33,7 +34,11 @@ def cycle(*values):
         ("shuffled", np.random.default_rng(0).permutation(ROWS), "identifiers"),
         ("filtered", [row + row // 3 for row in range(ROWS)], "identifiers"),
         ("PatientID", [row * 7919 % 10_007 for row in range(ROWS)], "identifiers"),
-        ("subject", cycle(3, 5, 8, 13), "give --group"),
+        ("subject", cycle(3, 5, 8, 13), "identifiers"),
+        ("PID", [526_301_100 + value for value in SCATTERED], "identifiers"),
+        ("account_no", SCATTERED, "identifiers"),
+        ("seen", cycle("March 3, 2024", "April 12, 2024"), "dates"),
+        ("remark", [f"came back on day {row % 21} and felt well" for row in range(ROWS)], "free text"),
         ("tube_id", ["12b", *range(ROWS - 1)], "identifiers"),
         ("zip", cycle("01234", "99999"), "identifiers"),
         ("name", [f"S{row}" for row in range(ROWS)], "identifiers"),
@@ -44,7 +49,6 @@ def cycle(*values):
         ("seen", cycle(20240131, 20240201), "dates"),
         ("visit", cycle(45292, 45310, 45400), "dates"),
         ("timestamp", cycle(1704153600.5, 1704153700.5), "dates"),
-        ("ward", cycle("north", "south"), "text"),
         ("remark", ["moved, twice", *[""] * (ROWS - 1)], "text"),
         ("blank", cycle(""), "empty"),
     ],
@@ -66,6 +70,15 @@ def test_what_is_no_measurement_is_left_out_and_named(read, name, column, reason
         ("subject", cycle(0, 0, 0, 1, 2)),
         ("date", cycle(0, 0, 1)),
         ("NO", [row / 7 for row in range(ROWS)]),
+        ("NO", SCATTERED),
+        ("Igh-Id", SCATTERED),
+        ("BID", SCATTERED),
+        ("cell_number", SCATTERED),
+        ("patient", cycle(0, 1, 1, 0)),
+        ("age in years", range(25, 25 + ROWS)),
+        ("weight", 50 + np.random.default_rng(0).permutation(ROWS)),
+        ("rank", 1 + np.random.default_rng(0).permutation(ROWS)),
+        ("sales to date", [12_000 + 7 * value for value in SCATTERED]),
     ],
 )
 def test_measurements_with_suspect_names_stay(read, name, column):
@@ -73,12 +86,45 @@ def test_measurements_with_suspect_names_stay(read, name, column):
     assert (data.feature_names, data.notes) == ((*NAMES, name), ())
 
 
-def test_keep_uses_a_counter_and_encodes_text(read):
-    added = {"n": range(ROWS), "sex": cycle("f", "m"), "ward": cycle("north", "south", "east", "")}
-    data = read(added, keep=["n,sex", "WARD"])
-    assert data.feature_names[4:] == ("n", "sex=m", "ward=east", "ward=north", "ward=south")
-    np.testing.assert_array_equal(data.X[1, 4:], [1, 1, 0, 0, 1])
-    assert np.isnan(data.X[3, 6:]).all()
+def test_keep_uses_a_counter_and_makes_a_category_of_codes(read):
+    data = read({"n": range(ROWS), "code": [f"c{row // 2 * row}" for row in range(ROWS)]}, keep=["n,CODE"])
+    assert (data.feature_names[4:], list(data.categories)) == (("n", "code"), [5])
+
+
+def test_text_is_one_feature_with_a_level_for_each_value(read):
+    data = read(
+        {"sex": cycle("f", "m"), "ward": cycle("north", "south", "None", "", "North ", "NA", "north")}
+    )
+    assert data.feature_names[4:] == ("sex", "ward")
+    assert data.categories == {4: ("f", "m"), 5: ("None", "north", "south")}
+    np.testing.assert_array_equal(data.X[:6, 5], [1, 2, 0, np.nan, 1, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("name", "levels"),
+    [
+        ("genotype", ["AA", "Aa", "aa"]),
+        ("dependants", ["0", "1", "2", "3+"]),
+        ("doors", ["2", "4", "more"]),
+        ("age band", ["10-19", "20-29", "30-39"]),
+        ("titre", ["1:160", "1:40", "1:80"]),
+        ("month", ["Feb", "Jan", "Mar"]),
+        ("admission_type_id", ["1", "2", "6"]),
+        ("subject", ["art", "history", "maths"]),
+        ("city name", ["Bern", "Graz", "Lyon"]),
+        ("zone", [f"z{number:02}" for number in range(13)]),
+    ],
+)
+def test_ordinary_categories(read, name, levels):
+    data = read({name: cycle(*levels)})
+    assert (data.categories, data.groups) == ({4: tuple(levels)}, None)
+
+
+@pytest.mark.parametrize("word", ["<0.05", "ND", "#DIV/0!"])
+@pytest.mark.parametrize("count", [1, 18])
+def test_words_among_many_numbers_never_make_a_category(read, word, count):
+    with pytest.raises(InputError, match=f"'level' holds numbers, but row 2 has '{word}'"):
+        read({"level": [word] * count + [row / 7 for row in range(ROWS - count)]})
 
 
 def test_true_and_false_are_numbers(read):
@@ -137,12 +183,23 @@ def test_rows_without_a_class_are_left_out_and_named(read):
     assert "2 of 40 samples (row 2, 41)" in data.notes[0]
 
 
-@pytest.mark.parametrize(
-    "column", [[f"{row % 30},5" for row in range(ROWS)], [f"{row % 30}.5 kg" for row in range(ROWS)]]
-)
-def test_a_continuous_target_is_refused_however_it_is_written(read, column):
-    with pytest.raises(InputError, match="continuous"):
-        read({"y": column}, target="y")
+@pytest.mark.parametrize("form", ["{},5", "{}.5 kg", "${}.50"])
+def test_a_quantity_is_a_target_however_it_is_written(read, form):
+    data = read({"y": ["-", *(form.format(row % 30) for row in range(1, ROWS))]}, target="y")
+    assert (data.task, data.y[:2].tolist(), len(data.y)) == ("regression", [1.5, 2.5], ROWS - 1)
+
+
+def test_a_word_in_a_numeric_target_is_named(read):
+    with pytest.raises(InputError, match="target 'y' holds numbers, but row 41 has 'high'"):
+        read({"y": [*range(ROWS - 1), "high"]}, target="y")
+
+
+def test_the_task_can_be_given(read):
+    grades, ages = {"y": cycle(1, 2, 3)}, {"y": [20 + row % 13 + row // 39 * 50 for row in range(ROWS)]}
+    assert read(grades, target="y").task == read(ages, target="y", task="classification").task
+    assert read(ages, target="y").task == read(grades, target="y", task="regression").task == "regression"
+    with pytest.raises(InputError, match="Regression needs a target of numbers"):
+        read({}, task="regression")
 
 
 def test_a_missing_target_gets_a_hint(read):

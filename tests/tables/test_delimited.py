@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import fsbench
 from fsbench import InputError
 from fsbench.data import validation
-from fsbench.tables import arrow, delimited
+from fsbench.tables.formats import delimited
 from tables.clinic import NAMES, assert_clean, cells, text, values
 
 
@@ -82,13 +82,11 @@ def read(tmp_path):
     return read
 
 
-@pytest.fixture(params=["small", "large", "wide"])
+@pytest.fixture(params=["small", "large"])
 def size(request, monkeypatch):
-    """Each size of file has its own parser, and all must agree."""
+    """The layout is judged from a file's first lines, and what comes below them must count as much."""
     if request.param != "small":
         monkeypatch.setattr(delimited, "HEAD_CHARACTERS", 500)
-    if request.param == "wide":
-        monkeypatch.setattr(arrow, "WIDE_FROM_COLUMNS", 2)
     return 40
 
 
@@ -97,16 +95,8 @@ def test_every_way_of_saving_gives_the_clean_table(read, size, way):
     assert_clean(read(WAYS[way](size)), size)
 
 
-@pytest.mark.parametrize("way", ["plain", "decimal commas", "UTF-16", "title", "blank rows", "R's row names"])
-@pytest.mark.parametrize("size", ["large", "wide"], indirect=True)
-def test_regular_files_take_the_quick_parser(read, size, way, monkeypatch):
-    monkeypatch.delattr(delimited, "_read_any")
-    assert_clean(read(WAYS[way](size)), size)
-
-
-def test_a_remark_neither_slows_a_large_file_nor_shifts_its_row_numbers(read, monkeypatch):
+def test_a_remark_does_not_shift_the_row_numbers(read, monkeypatch):
     monkeypatch.setattr(delimited, "HEAD_CHARACTERS", 500)
-    monkeypatch.delattr(delimited, "_read_any")
     table = [["Study 7"], *with_row(cells(40), 30, ["Second wave"]), ["Source: the clinic"]]
     assert_clean(read(text(table)), 40)
     table[35][2] = "inf"
@@ -114,9 +104,8 @@ def test_a_remark_neither_slows_a_large_file_nor_shifts_its_row_numbers(read, mo
         read(text(table))
 
 
-def test_line_breaks_in_cells_across_the_blocks_of_a_large_file(read, monkeypatch):
-    monkeypatch.delattr(delimited, "_read_any")
-    remarks = ["remark"] + ["seen,\nand\n" * 2000] * 120
+def test_line_breaks_in_cells_across_the_blocks_of_a_large_file(read):
+    remarks = ["remark"] + ["seen,\nand\n" * 4000] * 120
     assert_clean(read(text([[*row, remark] for row, remark in zip(cells(120), remarks, strict=True)])), 120)
 
 
@@ -168,12 +157,12 @@ def test_a_faulty_cell_is_named(read, size, cell, message):
 
 
 @pytest.mark.parametrize("gap", ["", "NA", "n/a", "NaN", "?", "#N/A", " "])
-def test_gaps_are_counted_once(read, size, gap):
+def test_missing_values_are_counted_once(read, size, gap):
     table = cells(size)
     table[1][1] = table[38][2] = gap
     data = read(text(table))
     assert np.argwhere(np.isnan(data.X)).tolist() == [[0, 1], [37, 2]]
-    assert [note[:13] for note in data.notes] == ["2 empty cells"]
+    assert [note[:16] for note in data.notes] == ["2 missing values"]
 
 
 def test_a_file_cut_short_is_refused(read, size):
@@ -212,7 +201,7 @@ def test_three_decimals_in_a_tab_separated_file_are_decimals(read):
         (b"\x00\x01\x02\xff" * 99, "table.csv|no column"),
         ("a,b,lable\n1,2,x\n3,4,y\n", "no column is called 'label'. Did you mean 'lable'"),
         ("a,label,label\n1,x,y\n3,y,x\n", "2 columns are called 'label'.*2 or 3"),
-        ("a,label\nu,x\nv,y\nu,x\n", "No column of numbers is left"),
+        ("a,label\nu,x\nv,y\nw,x\n", "No column is left.*identifiers: 'a'"),
     ],
 )
 def test_what_is_no_table_is_refused_with_the_cause(read, content, message):
@@ -222,7 +211,7 @@ def test_what_is_no_table_is_refused_with_the_cause(read, content, message):
 
 def test_too_large_a_file_is_refused_before_it_is_parsed(read, monkeypatch):
     monkeypatch.setattr(validation, "MAX_VALUES", 100)
-    monkeypatch.delattr(delimited, "_read_any")
+    monkeypatch.delattr(delimited, "_parse")
     with pytest.raises(InputError, match="24 rows x 5 columns"):
         read(text(cells()))
 

@@ -1,6 +1,7 @@
 import datetime
 import subprocess
 import sys
+import tracemalloc
 
 import h5py
 import numpy as np
@@ -124,7 +125,7 @@ def test_parquet_with_an_index_and_other_types(tmp_path):
     frame.to_parquet(tmp_path / "t.parquet")
     data = fsbench.read_table(tmp_path / "t.parquet", target="label")
     assert_clean(data)
-    assert data.notes[1] == "Left out as dates or times: 'seen', 'stay'."
+    assert data.notes[0] == "Left out as dates or times: 'seen', 'stay'."
 
 
 @ARRAY_FILES
@@ -184,10 +185,9 @@ def test_small_integer_types_give_the_result_of_float64(tmp_path, name, save):
 @pytest.mark.parametrize("save", [save_v5, save_v73])
 def test_sparse_matlab_matrices(tmp_path, save):
     save(tmp_path / "t.mat", X=sparse.csc_matrix(X), Y=CODES)
-    np.testing.assert_array_equal(fsbench.read_table(tmp_path / "t.mat").X, X)
-    save(tmp_path / "t.mat", X=sparse.csc_matrix(([1.0], ([0], [0])), shape=(10**6, 10**4)), Y=CODES)
-    with pytest.raises(InputError, match=r"80\.0 GB"):
-        fsbench.read_table(tmp_path / "t.mat")
+    np.testing.assert_array_equal(fsbench.read_table(tmp_path / "t.mat").X.toarray(), X)
+    dropped = fsbench.read_table(tmp_path / "t.mat", drop="x1")
+    np.testing.assert_array_equal(dropped.X.toarray(), X[:, [0, 2, 3]])
 
 
 def test_a_matlab_struct(tmp_path):
@@ -228,10 +228,9 @@ ARFF = """% A comment
 def test_arff(tmp_path):
     (tmp_path / "t.arff").write_text(ARFF)
     data = fsbench.read_table(tmp_path / "t.arff")
-    assert data.feature_names == ("dose mg", "ward=far east", "ward=north", "ward=south")
-    np.testing.assert_array_equal(
-        data.X, [[1.5, 0, 1, 0], [np.nan, 1, 0, 0], [3, 0, 0, 1], [4, *[np.nan] * 3]]
-    )
+    assert data.feature_names == ("dose mg", "ward")
+    assert data.categories == {1: ("far east", "north", "south")}
+    np.testing.assert_array_equal(data.X, [[1.5, 1], [np.nan, 0], [3, 2], [4, np.nan]])
     assert [data.classes[code] for code in data.y] == ["sick", "healthy"] * 2
 
 
@@ -240,13 +239,45 @@ def test_libsvm_features_are_named_as_in_the_file(tmp_path, name):
     (tmp_path / name).write_text("+1 1:0.5 3:2\n-1 2:1\n+1 3:4\n-1 1:1e-3\n")
     data = fsbench.read_table(tmp_path / name)
     assert (data.feature_names, data.classes) == (("1", "2", "3"), ("-1", "1"))
-    assert data.X.tolist() == [[0.5, 0, 2], [0, 1, 0], [0, 0, 4], [0.001, 0, 0]]
+    assert data.X.toarray().tolist() == [[0.5, 0, 2], [0, 1, 0], [0, 0, 4], [0.001, 0, 0]]
+
+
+def test_a_hashed_index_costs_no_memory(tmp_path):
+    (tmp_path / "t.svm").write_text("1 1:1 2000000000:3\n2 1:2\n2 1:4\n")
+    data = fsbench.read_table(tmp_path / "t.svm")
+    assert (data.feature_names, data.X.toarray().tolist()) == (("1", "2000000000"), [[1, 3], [2, 0], [4, 0]])
+
+
+@pytest.mark.parametrize("name", ["t.mat", "t.svm", "t.arff"])
+def test_sparse_files_take_memory_in_proportion_to_their_values(tmp_path, name):
+    rows, width = 2000, 20_000
+    classes, columns = np.arange(rows) % 2, np.arange(rows) * 10 + 9
+    if name == "t.mat":
+        io.savemat(
+            tmp_path / name, {"X": sparse.csc_matrix((classes + 1.0, (range(rows), columns))), "Y": classes}
+        )
+    elif name == "t.svm":
+        (tmp_path / name).write_text(
+            "".join(f"{c} {j + 1}:{c + 1}\n" for c, j in zip(classes, columns, strict=True))
+        )
+    else:
+        header = (
+            "".join(f"@attribute w{j} numeric\n" for j in range(width)) + "@attribute class {0,1}\n@data\n"
+        )
+        lines = (f"{{{j} {c + 1}, {width} {c}}}\n" for c, j in zip(classes, columns, strict=True))
+        (tmp_path / name).write_text("@relation r\n" + header + "".join(lines))
+    fsbench.read_table(tmp_path / name)  # The imports are not to be counted.
+    tracemalloc.start()
+    try:
+        data = fsbench.read_table(tmp_path / name)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (data.X.shape, data.X.sum(), data.y.tolist()) == ((rows, width), 3000, classes.tolist())
+    assert peak < rows * width  # That is an eighth of the dense matrix.
 
 
 def test_too_large_files_are_refused(tmp_path, monkeypatch):
-    (tmp_path / "t.svm").write_text("1 1:1 2000000000:1\n2 1:1\n")
-    with pytest.raises(InputError, match=r"32\.0 GB"):
-        fsbench.read_table(tmp_path / "t.svm")
     pd.DataFrame(X, columns=NAMES).to_parquet(tmp_path / "t.parquet")
     save_npz(tmp_path / "t.npz", X=X, y=y)
     monkeypatch.setattr(validation, "MAX_VALUES", 50)
@@ -255,7 +286,10 @@ def test_too_large_files_are_refused(tmp_path, monkeypatch):
             fsbench.read_table(tmp_path / name)
 
 
-@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.npz", "t.mat", "t.arff", "t.svm", "t.csv.gz"])
+@pytest.mark.parametrize(
+    "name",
+    ["t.xlsx", "t.parquet", "t.npz", "t.mat", "t.arff", "t.svm", "t.csv.gz", "t.rda", "t.h5ad", "t.feather"],
+)
 def test_a_damaged_file_gets_a_message(tmp_path, name):
     (tmp_path / name).write_bytes(b"PK\x03\x04" * (name == "t.xlsx") + b"not what it seems\n" * 20)
     with pytest.raises(InputError, match=f"{name} cannot be read"):

@@ -18,7 +18,7 @@ from fsbench.data.splits import outer_folds
 from fsbench.evaluation import advice
 from fsbench.registry.catalog import installed
 from fsbench.selection.host import resolve
-from fsbench.tables import TableOptions, assembly, reduced
+from fsbench.tables import TableOptions, read, reduced
 
 FORMULA = "=HYPERLINK(1)"
 
@@ -79,7 +79,7 @@ def test_csv_from_a_plugin_that_prints(cli, table, tmp_path):
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".tsv"])
 def test_the_reduced_table_reads_back(table, tmp_path, suffix):
-    reading = assembly.read(tmp_path / "table.csv", TableOptions(target="label"))
+    reading = read(tmp_path / "table.csv", TableOptions(target="label"))
     reduced.write_reduced(reading, np.array([11, 3]), tmp_path / f"small{suffix}")
     again = fsbench.read_table(tmp_path / f"small{suffix}", target="label")
     np.testing.assert_array_equal(again.X, reading.data.X[:, [11, 3]])

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fsbench.tables.numerals import GAPS, PLAIN, is_number
-from fsbench.tables.table import loose, tidy
+from fsbench.tables.names import loose, tidy
+from fsbench.tables.numerals import PLAIN, is_number, stands_for_missing
 
 Row = Sequence[str]
 # A wide table shows its layout in its outer columns.
@@ -22,7 +22,7 @@ class Layout:
 
 
 def find_layout(head: Sequence[Row], wanted: Sequence[str], *, has_header: bool = False) -> Layout | None:
-    """Where the header is among a file's first rows, given column names that it should hold."""
+    """Find the header among a file's first rows, given column names that it should hold."""
     filled = [0 if row and row[0].startswith("!") else sum(map(bool, map(str.strip, row))) for row in head]
     counts = list(filter(None, filled))
     # From the lower rows, as a title may hold more commas than the table does.
@@ -70,11 +70,13 @@ def _is_data(row: Row) -> bool:
 
 
 def _heads(row: Row, below: Row) -> bool:
-    """Whether a row names the columns: with words above numbers, or by counting up as wavelengths do."""
+    """Say whether a row names the columns: with words above numbers, or by counting up as wavelengths do."""
     if not _numbers(row) or (not row[0].strip() and below[0].strip()):
         return True
     pairs = zip(_edges(row), _edges(below), strict=False)
-    if any(is_number(lower) and upper not in GAPS and not is_number(upper) for upper, lower in pairs):
+    if any(
+        is_number(lower) and not (is_number(upper) or stands_for_missing(upper)) for upper, lower in pairs
+    ):
         return True
     return _counts(row) and not _counts(below)
 

@@ -1,33 +1,35 @@
 """Spreadsheets (xlsx, xls, xlsb, ods), through calamine."""
 
+import math
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import pandas as pd
 import python_calamine as calamine
 
 from fsbench.core.errors import InputError
 from fsbench.tables import numerals
-from fsbench.tables.layout import Layout, find_layout
+from fsbench.tables.formats.layout import Layout, find_layout
+from fsbench.tables.names import find_columns, listed, loose, tidy
 from fsbench.tables.options import TableOptions
-from fsbench.tables.table import TEXT, Table, find_columns, listed, loose, reading
+from fsbench.tables.table import Table
 
 _HEAD_ROWS = 100
 
 
 def read_workbook(path: Path, options: TableOptions, *, has_header: bool = False) -> Table:
-    with reading(path, "a spreadsheet"), path.open("rb") as file:
+    with path.open("rb") as file:
         book = calamine.CalamineWorkbook.from_filelike(file)
         found = []
         for name in _sheet_names(book, options.sheet):
             sheet = _open_sheet(book, name)
-            head = [list(map(_text, row)) for row in _rows(sheet, _HEAD_ROWS)]
+            head = [list(map(tidy, row)) for row in _rows(sheet, _HEAD_ROWS)]
             if layout := find_layout(head, options.in_header, has_header=has_header):
                 found.append((sheet, layout))
         sheet, layout = _choose(found, options, path)
         rows = _rows(sheet, None)[layout.first :]
-    columns = [_column(cells) for cells in zip(*rows, strict=True)] or [np.zeros(0)] * len(layout.names)
-    table = Table.of(layout.names, columns, np.arange(len(rows)) + layout.first + 1, notes=list(layout.notes))
+    frame = pd.DataFrame(rows, index=range(layout.first + 1, layout.first + 1 + len(rows)))
+    table = Table(names=layout.names, frame=frame, notes=list(layout.notes))
     typed = (cell for row in rows[:_HEAD_ROWS] for cell in row if isinstance(cell, str))
     table.decimal = options.decimal or numerals.decimal_mark(typed)
     if len(found) > 1:
@@ -58,7 +60,7 @@ def _sheet_names(book: Any, wanted: str | None) -> list[str]:
 
 
 def _rows(sheet: Any, count: int | None) -> list[list[Any]]:
-    """From row 1 and the first used column. A cell merged down a column stands in each of its rows."""
+    """List the rows from row 1 and the first used column. A merged cell stands in each of its rows."""
     top, left = sheet.start or (0, 0)
     rows: list[list[Any]] = [[""] * sheet.width] * top + sheet.to_python(nrows=count, preserve_errors=True)
     try:
@@ -69,11 +71,11 @@ def _rows(sheet: Any, count: int | None) -> list[list[Any]]:
         if first >= top and 0 <= column - left < sheet.width:
             for row in rows[first + 1 : last + 1]:
                 row[column - left] = rows[first][column - left]
-    return rows
+    return [list(map(_value, row)) for row in rows]
 
 
 def _choose(found: list[tuple[Any, Layout]], options: TableOptions, path: Path) -> tuple[Any, Layout]:
-    """The one sheet that has the target, or else the one that is wider than notes are."""
+    """Choose the one sheet that has the target, or else the one that is wider than notes are."""
     if not found:
         raise InputError(f"{path.name} is empty.")
     target = loose(options.target or "")
@@ -85,19 +87,7 @@ def _choose(found: list[tuple[Any, Layout]], options: TableOptions, path: Path) 
     return fitting[0]
 
 
-def _column(cells: tuple[Any, ...]) -> Any:
-    if all(type(cell) in (float, int) or cell == "" for cell in cells):
-        return np.array([np.nan if cell == "" else cell for cell in cells], dtype=np.float64)
-    return np.array(list(map(_exact_text, cells)), dtype=TEXT)
-
-
-def _text(cell: Any) -> str:
+def _value(cell: Any) -> Any:
     if isinstance(cell, calamine.CellError):
         return cell.value
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
-
-
-def _exact_text(cell: Any) -> str:
-    """A number among text is written 1.2340, so that it cannot be read back as 1234."""
-    text = _text(cell)
-    return f"{text}0" if isinstance(cell, float) and text[-4:-3] == "." else text
+    return math.nan if cell == "" else cell

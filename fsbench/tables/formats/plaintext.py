@@ -1,0 +1,33 @@
+"""From a file's bytes to UTF-8, which is what the parsers take."""
+
+import bz2
+import gzip
+import lzma
+from pathlib import Path
+
+from fsbench.core.errors import InputError
+
+_DECOMPRESSORS = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".xz": lzma.decompress}
+# With more to choose from, one accent among numbers is too little to tell them apart.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+
+
+def unpacked(path: Path) -> bytes:
+    return _DECOMPRESSORS.get(path.suffix.lower(), bytes)(path.read_bytes())
+
+
+def as_utf8(content: bytes, title: str, encoding: str | None = None) -> tuple[bytes, str]:
+    """Return the text in UTF-8, and the name of the encoding that it had."""
+    import chardet
+
+    found = (
+        encoding or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content))["encoding"]
+    )
+    remedy = "If it is text, save it as UTF-8 or name its encoding, as in --encoding cp1252."
+    if found is None:
+        raise InputError(f"{title} cannot be read as text. {remedy}")
+    try:
+        text = content if found == "ascii" else content.decode(found).removeprefix("\ufeff").encode()
+    except UnicodeError:
+        raise InputError(f"{title} is not {found} text throughout. {remedy}") from None
+    return text, found.lower()
