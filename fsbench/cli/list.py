@@ -7,19 +7,19 @@ import click
 
 from fsbench.cli.progress import notice
 
-KINDS = ("selectors", "datasets", "extractors", "classifiers")
+KINDS = ("selectors", "datasets", "extractors", "classifiers", "regressors")
 
 
 @click.command()
 @click.argument("kind", required=False, type=click.Choice(KINDS, case_sensitive=False))
 @click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="Load plugins from a file.")
 def command(kind: str | None, plugins: tuple[str, ...]) -> None:
-    """Show the selectors, data sets, extractors and classifiers."""
+    """Show the selectors, data sets, extractors, classifiers and regressors."""
     from tabulate import tabulate
 
     from fsbench.clouds.extractor import Extractor
     from fsbench.data.source import DataSource
-    from fsbench.learners.contract import Classifier
+    from fsbench.learners.contract import Classifier, Regressor
     from fsbench.registry.catalog import Registry
     from fsbench.selection.contract import Selector
 
@@ -29,7 +29,7 @@ def command(kind: str | None, plugins: tuple[str, ...]) -> None:
             one.name,
             "reference" if one.reference else "supervised" if one.supervised else "unsupervised",
             textwrap.fill(" ".join(f"{name}={value}" for name, value in one.defaults.items()), 26),
-            one.summary,
+            f"{one.summary} {one.obstacle}",
         )
         for one in registry.all(Selector)
     ]
@@ -38,7 +38,8 @@ def command(kind: str | None, plugins: tuple[str, ...]) -> None:
         (("selector", "kind", "parameters"), selectors),
         (("data set", "suites"), sources),
         (("extractor",), [(one.name, one.summary) for one in registry.all(Extractor)]),
-        (("classifier",), [(one.name, one.summary) for one in registry.all(Classifier)]),
+        (("classifier",), [(one.name, f"{one.summary} {one.obstacle}") for one in registry.all(Classifier)]),
+        (("regressor",), [(one.name, f"{one.summary} {one.obstacle}") for one in registry.all(Regressor)]),
     )
     for name, (headers, rows) in zip(KINDS, tables, strict=True):
         if kind in (None, name):

@@ -18,7 +18,14 @@ def _sizes(_context: click.Context, _option: click.Parameter, text: str | None) 
 
 @click.command()
 @click.option("--all", "everything", is_flag=True, help="Every selector on every data set that can be had.")
-@click.option("-s", "--selector", "selectors", multiple=True, metavar="NAME", help="Such as fsso:alpha=0.6.")
+@click.option(
+    "-s",
+    "--selector",
+    "selectors",
+    multiple=True,
+    metavar="NAME",
+    help="Such as fsso, fsso:alpha=0.6, the sweep 'fsso:alpha=0.6|0.8' or 'Shown name=fsso'.",
+)
 @click.option(
     "-d", "--dataset", "datasets", multiple=True, metavar="NAME|PATH", help="A name, file or folder."
 )
@@ -30,10 +37,17 @@ def _sizes(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="Load plugins from a file.")
 @click.option("--beside", metavar="DIR", help="Reuse the records of this folder, such as a published one.")
 @click.option("--sizes", callback=_sizes, metavar="LIST", help="Subset sizes, in place of the protocol's.")
-@click.option("--classifier", "classifiers", multiple=True, metavar="NAME", help="In place of svm and knn.")
+@click.option(
+    "--classifier", "classifiers", multiple=True, metavar="NAME", help="In place of svm, knn and forest."
+)
+@click.option(
+    "--regressor", "regressors", multiple=True, metavar="NAME", help="In place of ridge, knn and forest."
+)
 @click.option("--extractor", "extractors", multiple=True, metavar="NAME", help="For point clouds.")
 @click.option("--device", default="cpu", type=click.Choice(["cpu", "cuda"]), help="For networks.")
-@click.option("--seed", default=0, show_default=True)
+@click.option("--seed", "seeds", type=int, multiple=True, help="Give several to pool them.  [default: 0]")
+@click.option("--clustering", is_flag=True, help="Take the k-means scores at every size.")
+@click.option("--fresh", is_flag=True, help="Compute again, whatever is stored.")
 @click.option("-j", "--jobs", type=int, help="Cells at a time.  [default: all cores]")
 @click.option("--timeout", type=float, metavar="SECONDS", help="For each cell.  [default: 3600]")
 @click.option(

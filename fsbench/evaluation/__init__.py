@@ -1,1 +1,1 @@
-"""Classifiers over nested subsets, and the protocols that use them."""
+"""The protocols, which put a selector and the learners to work on the folds of a data set."""

@@ -1,4 +1,4 @@
-"""A selector at work on folds: its subsets, its time and its notes."""
+"""A selector at work on folds: its orders, its time and its notes."""
 
 import json
 import statistics
@@ -16,61 +16,82 @@ from fsbench.core.storage import load_arrays, save_arrays
 from fsbench.core.text import one_line
 from fsbench.evaluation.trial import Trial
 from fsbench.selection import host
-from fsbench.selection.contract import Selector
+from fsbench.selection.contract import Ranking, Selector
 
 
 @dataclass
 class Ranker:
     selector: Selector
-    seed: int
     cache: Path | None = None
     """A folder for this selector's code and this data set, in which rankings outlive the evaluation."""
+    fresh: bool = False
+    """What the cache holds from earlier runs is replaced, not read."""
     notes: dict[str, None] = field(default_factory=dict)
     _seconds: list[float] = field(default_factory=list)
+    _written: set[Path] = field(default_factory=set)
 
     @property
-    def seconds(self) -> float:
-        """The median, which leaves out a first call's imports."""
-        return statistics.median(self._seconds or [0.0])
+    def seconds(self) -> float | None:
+        """The median time of its rankings, which leaves out a first call's imports."""
+        return float(f"{statistics.median(self._seconds):.3g}") if self._seconds else None
+
+    def rankings(
+        self, trial: Trial, parameters: Mapping[str, Any], sizes: Sequence[int], draw: int = 0
+    ) -> list[Ranking]:
+        """Return the ranking that holds each of the rising sizes, from the trial's training rows alone."""
+        has_one_target = trial.y_train.min() == trial.y_train.max()
+        if self.selector.reference == "whole" or (self.selector.supervised and has_one_target):
+            return [Ranking(np.arange(trial.data.n_features))] * len(sizes)
+        if self.selector.depends_on_k:
+            return [self._ranking(trial, parameters, size, draw) for size in sizes]
+        k = sizes[-1] if "k" in self.selector.asks else None
+        return [self._ranking(trial, parameters, k, draw)] * len(sizes)
 
     def subsets(
         self, trial: Trial, parameters: Mapping[str, Any], sizes: Sequence[int], draw: int = 0
     ) -> list[Ints]:
-        """The columns chosen at each of the rising sizes, from the trial's training rows alone."""
-        if self.selector.reference == "whole" or (self.selector.supervised and len(trial.classes) < 2):
-            return [np.arange(size) for size in sizes]
-        if self.selector.depends_on_k:
-            return [self._order(trial, parameters, size, draw) for size in sizes]
-        order = self._order(trial, parameters, sizes[-1] if "k" in self.selector.asks else None, draw)
-        return [order[:size] for size in sizes]
+        rankings = self.rankings(trial, parameters, sizes, draw)
+        return [ranking.order[:size] for ranking, size in zip(rankings, sizes, strict=True)]
 
-    def _order(self, trial: Trial, parameters: Mapping[str, Any], k: int | None, draw: int) -> Ints:
-        seed = [self.seed, trial.number, draw]
-        if self.cache is None:
+    def _ranking(self, trial: Trial, parameters: Mapping[str, Any], k: int | None, draw: int) -> Ranking:
+        seed = [trial.seed, trial.number, draw]
+        if self.cache is None or self.selector.reference:
             entry = self._compute(trial, parameters, k, seed)
         else:
             settings = json.dumps(self.selector.defaults | dict(parameters), sort_keys=True, default=repr)
             path = self.cache / f"{digest(host.VERSION, settings, trial.fold.train, k, seed)}.npz"
-            if not (entry := load_arrays(path) or {}):
-                save_arrays(path, entry := self._compute(trial, parameters, k, seed))
+            entry = {} if self.fresh and path not in self._written else load_arrays(path) or {}
+            if not entry:
+                entry = self._compute(trial, parameters, k, seed)
+                save_arrays(path, entry)
+                self._written.add(path)
         self._seconds.append(float(entry["seconds"]))
         self.notes |= dict.fromkeys(entry["notes"].tolist())
-        return np.asarray(entry["order"], dtype=np.int64)
+        selected = int(entry["selected"]) if "selected" in entry else None
+        return Ranking(entry["order"].astype(np.int64), selected=selected, tied=entry.get("tied"))
 
     def _compute(
         self, trial: Trial, parameters: Mapping[str, Any], k: int | None, seed: list[int]
     ) -> dict[str, Any]:
         rows = trial.training
-        marks = [time.process_time()]
+        marks = [_cpu_seconds()]
 
         def mark() -> None:
-            marks.append(time.process_time())
+            marks.append(_cpu_seconds())
 
         with watching_compiler(mark, mark):
-            ranking = host.call(self.selector, rows, parameters, k, seed)
+            ranking = host.call(self.selector, rows, parameters, k, seed, seeded_ties=True)
         mark()
-        return {
-            "order": ranking.order[:k].astype(np.min_scalar_type(len(ranking.order))),
+        kept = None if k is None else max(k, ranking.selected or 0)
+        entry = {
+            "order": ranking.order[:kept].astype(np.min_scalar_type(len(ranking.order))),
+            "tied": ranking.tied,
+            "selected": ranking.selected,
             "seconds": sum(marks[1::2]) - sum(marks[::2]),
             "notes": np.array([one_line(note) for note in ranking.notes], dtype=str),
         }
+        return {name: value for name, value in entry.items() if value is not None}
+
+
+def _cpu_seconds() -> float:
+    return time.process_time()

@@ -1,7 +1,7 @@
 """The two records: what a selector chose on one data set, and one learner's scores for that choice."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from fsbench.core.arrays import Flags, Floats, Ints, digest
@@ -104,7 +104,7 @@ class Subsets:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Selection:
-    """One selector on one data set in one setting. Fields after `reason` are empty unless it is `ok`."""
+    """One selector on one data set in one setting. Only one that is `ok` has an outcome."""
 
     key: str
     """A digest of all that decides the selector's orders. It leaves out the sizes and the learners."""
@@ -118,7 +118,7 @@ class Selection:
     """What the selector said of its own work, such as that it sampled rows."""
     versions: Mapping[str, str] = field(default_factory=dict)
     sizes: tuple[int, ...] = ()
-    """The setting's sizes, or just the number of features for the reference that keeps them all."""
+    """The setting's sizes that fit the data. The reference that keeps all features has just their number."""
     train_rows: tuple[int, ...] = ()
     """The number of training rows of each fold."""
     seconds: float | None = None
@@ -182,12 +182,18 @@ class Record:
     scores: tuple[Scores, ...]
 
     @classmethod
-    def without_result(cls, selection: Selection, learners: Iterable[LearnerCard]) -> Self:
-        """Make the record of a selection that is not `ok`. Each learner's scores repeat its status."""
-        shared: dict[str, Any] = {"status": selection.status, "reason": selection.reason}
-        return cls(
-            selection, tuple(Scores(selection=selection.identity, learner=one, **shared) for one in learners)
-        )
+    def pending(cls, selection: Selection, learners: Iterable[LearnerCard]) -> Self:
+        """Make the record of a cell whose scores are still to come."""
+        scores = (Scores(selection=selection.identity, learner=one, status="skipped") for one in learners)
+        return cls(selection, tuple(scores))
+
+    def without_result(self, status: Status, reason: str) -> Self:
+        """Give a pending record the reason why it has no scores. A finished selection is kept."""
+        selection = self.selection
+        if selection.status != "ok":
+            selection = replace(selection, status=status, reason=reason)
+        scores = tuple(replace(one, status=status, reason=reason) for one in self.scores)
+        return replace(self, selection=selection, scores=scores)
 
     @property
     def data(self) -> DataCard:

@@ -9,7 +9,7 @@ records/absent/DATA_SET.json                              why a data set has no 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -72,15 +72,18 @@ class Store:
 
     def current(self) -> list[Record]:
         """Return what reports show. The results of a selector's earlier versions read as `stale`."""
-        latest = {path: codec.load(path, Latest).code for path in self.latest_files()}
         records = []
         for home in self.homes():
             view = self.view(home)
             for record in (record for name in view.settings for record in read_setting(home / name)):
-                is_stale = latest.get(self._latest_path(record.selection)) not in (None, record.selector.code)
                 if shown := with_learners(record, view.learners or record.learners):
-                    records.append(_as_stale(shown) if is_stale else shown)
+                    records.append(_as_stale(shown) if self.is_stale(shown.selection) else shown)
         return records
+
+    def is_stale(self, selection: Selection) -> bool:
+        """Say whether another version of the selector has been run in this folder since."""
+        path = self._latest_path(selection)
+        return codec.is_record(path) and codec.load(path, Latest).code != selection.selector.code
 
     def all(self) -> list[Record]:
         return [
@@ -142,14 +145,17 @@ class Store:
     def latest_files(self) -> list[Path]:
         return _ours(self.records.glob("latest/*/*.json"))
 
-    def save(self, record: Record) -> None:
-        """Write the parts that differ from what is stored. A data set's first record shows at once."""
+    def save(self, record: Record, learners: Sequence[LearnerCard] = ()) -> None:
+        """Write the parts that differ from what is stored.
+
+        A data set's first record shows at once, with the `learners` that it will have.
+        """
         path = self.path(record.selection)
         is_first = not settings_in(path.parent.parent)
         for scores in record.scores:
             _update(path.with_suffix(f".{slug(scores.learner.name)}.json"), scores)
         if is_first:
-            self.show([record])
+            self.set_view(path.parent.parent, View((path.parent.name,), tuple(learners)))
         elif not (pointer := path.parent.with_name("current")).exists():
             _update(pointer, self.view(pointer.parent))
         _update(path, record.selection)
@@ -217,7 +223,7 @@ def _as_stale(record: Record) -> Record:
     selection = Selection(
         key=old.key, data=old.data, selector=old.selector, setting=old.setting, status="stale", reason=STALE
     )
-    return Record.without_result(selection, record.learners)
+    return Record.pending(selection, record.learners).without_result("stale", STALE)
 
 
 def _ours(paths: Iterator[Path]) -> list[Path]:

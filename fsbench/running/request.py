@@ -26,10 +26,13 @@ class Request:
     out: str | Path = "results"
     plugins: Sequence[str | Path] = ()
     classifiers: Sequence[Any] = ()
+    regressors: Sequence[Any] = ()
     extractors: Sequence[str] = ()
     device: str = "cpu"
     sizes: Sequence[int] = ()
-    seed: int = 0
+    seeds: Sequence[int] = (0,)
+    fresh: bool = False
+    clustering: bool = False
     jobs: int | None = None
     timeout: float = DEFAULT_TIMEOUT
     memory: str | None = None
@@ -41,10 +44,11 @@ class Request:
 
     def __post_init__(self) -> None:
         jobs = [] if self.jobs is None else [self.jobs]
-        for name, values, least in ("seed", [self.seed], 0), ("jobs", jobs, 1), ("sizes", self.sizes, 1):
+        for name, values, least in ("seed", self.seeds, 0), ("jobs", jobs, 1), ("sizes", self.sizes, 1):
             for value in values:
                 if not isinstance(value, numbers.Integral) or value < least:
                     raise InputError(f"{name} takes whole numbers from {least} up, not {value!r}.")
+        object.__setattr__(self, "seeds", sorted(set(map(int, self.seeds))) or [0])
         if not 0 < self.timeout <= math.inf:
             raise InputError(f"timeout must be a positive number of seconds, not {self.timeout!r}.")
 

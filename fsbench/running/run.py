@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from fsbench.core.errors import InputError, Unavailable
 from fsbench.core.names import suggestion
-from fsbench.core.storage import write_text
 from fsbench.records.schema import Absence, Record
 from fsbench.records.store import Store
-from fsbench.records.tidy import COLUMNS, tidy_rows
 from fsbench.registry.catalog import Registry
 from fsbench.report.pages import check_writable, write_pages
 from fsbench.running.inputs import Inputs
-from fsbench.running.plan import Plan, Planner
+from fsbench.running.ledger import Ledger
+from fsbench.running.plan import Planner
 from fsbench.running.request import Listener, Request
+from fsbench.running.schedule import Schedule
 from fsbench.running.workers import local
 from fsbench.running.workers.pool import Limits
 from fsbench.tables import TableOptions
@@ -25,6 +25,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FAILURES = ("failed", "timeout", "out-of-memory")
+LISTS = (
+    "selectors",
+    "datasets",
+    "suites",
+    "plugins",
+    "classifiers",
+    "regressors",
+    "extractors",
+    "sizes",
+    "seeds",
+)
 
 
 @dataclass(frozen=True)
@@ -51,32 +62,26 @@ def run(selectors: Any = (), datasets: Any = (), *, strict: bool = False, **opti
 
     A selector is a name such as `fsso:alpha=0.6`, or a decorated function. A data set is a name, a path or a
     `Dataset`. Leaving either out means all. The options are the command's; those that can be repeated there
-    are plural here (`suites`, `plugins`, `classifiers`, `extractors`).
+    are plural here (`suites`, `plugins`, `classifiers`, `regressors`, `extractors`), but for `seed`, which
+    takes a number or a list.
     """
-    import pandas as pd
+    from fsbench.analysis.export import export_frame
 
     request = request_from({"selectors": selectors, "datasets": datasets, **options})
     finished = execute(request, Listener(lambda message: print(message, file=sys.stderr)))
     if strict and not finished.is_whole:
         raise Unavailable(f"Some data sets, plugins or cells are missing. {finished.page} says which.")
-    return pd.DataFrame(tidy_rows(finished.records + finished.beside), columns=list(COLUMNS))
+    return export_frame(finished.records + finished.beside)
 
 
 def request_from(options: dict[str, Any]) -> Request:
+    options = {"seeds" if name == "seed" else name: value for name, value in options.items()}
     table = {field.name for field in fields(TableOptions)}
     known = table | {field.name for field in fields(Request)} - {"table"}
-    for name in options.keys() - known:
-        raise InputError(f"A run has no option {name!r}.{suggestion(name, known)}")
+    if unknown := sorted(options.keys() - known):
+        raise InputError(f"A run has no option {unknown[0]!r}.{suggestion(unknown[0], known)}")
     given = {name: value for name, value in options.items() if name not in table and value is not None}
-    for name in given.keys() & {
-        "selectors",
-        "datasets",
-        "suites",
-        "plugins",
-        "classifiers",
-        "extractors",
-        "sizes",
-    }:
+    for name in given.keys() & LISTS:
         is_one = isinstance(given[name], str) or not hasattr(given[name], "__iter__")
         given[name] = (given[name],) if is_one else tuple(given[name])
     return Request(**given, table=TableOptions(**{name: options[name] for name in table & options.keys()}))
@@ -85,47 +90,35 @@ def request_from(options: dict[str, Any]) -> Request:
 def execute(request: Request, listener: Listener) -> Finished:
     registry = Registry(request.plugins).reported(listener.notice)
     store = Store(request.out)
-    planner, inputs = Planner(request, registry, store, listener), Inputs(request, registry, listener)
+    planner, inputs = Planner(request, registry, store, listener), Inputs(request, registry, store, listener)
     limits = Limits(request.timeout, request.memory_bytes())
+    entered = {entrant.card.label for entrant in planner.entrants}
     check_writable(store.folder)
     with store.locked():
-        for data in inputs:
-            planner.add(data)
-        plan = planner.plan
-        recorded = store.data_set_names() if inputs.absences else set()
-        for absence in inputs.absences:
-            if absence.name not in recorded:
-                store.save_absence(absence)
-        computed = _compute(plan, request, limits, store, listener) if plan.waiting else []
+        ledger = Ledger(store, entered, listener.notice)
+        schedule = Schedule(request, inputs, planner, ledger, listener.notice)
+        _compute(schedule, request, limits, store, ledger, listener)
+        records, beside = ledger.close(inputs.absences)
         page = write_pages(store.folder)
-    records = sorted(plan.done + computed, key=lambda r: (r.data.about.title, r.selector.label))
-    return Finished(records, plan.beside, len(computed), inputs.absences, registry.problems, page)
+    computed = sum(record.selector.label in entered for record in ledger.computed)
+    return Finished(records, beside, computed, inputs.absences, registry.problems, page)
 
 
-def _compute(plan: Plan, request: Request, limits: Limits, store: Store, listener: Listener) -> list[Record]:
-    # The largest data sets go first, so that no core idles through one long last cell.
-    waiting = sorted(plan.waiting, key=lambda pair: -pair[1].X.size * len(pair[1].classes))
+def _compute(
+    schedule: Schedule, request: Request, limits: Limits, store: Store, ledger: Ledger, listener: Listener
+) -> None:
     plugins = [Path(file).resolve() for file in request.plugins]
-    if request.scheduler:
+    if not request.scheduler:
+        outcomes = local.compute(schedule, plugins, limits, store.cache.resolve() / "rankings", request.jobs)
+    elif cells := list(schedule):
         from fsbench.running.workers import cluster
 
-        outcomes = cluster.compute(waiting, plugins, limits, request.scheduler, listener.notice)
+        outcomes = cluster.compute(cells, plugins, limits, request.scheduler, listener.notice)
     else:
-        outcomes = local.compute(waiting, plugins, limits, store.cache.resolve() / "rankings", request.jobs)
-    records = []
+        return
     with closing(outcomes), listener.progress("Cells") as progress:
-        progress(0, len(waiting))
+        if schedule.total:
+            progress(0, schedule.total)
         for record, log in outcomes:
-            store.save(record)
-            log_path = store.log_path(record)
-            if log:
-                write_text(log_path, log)
-            else:
-                log_path.unlink(missing_ok=True)
-            if record.status != "ok":
-                where = f" Log: {log_path}" if log else ""
-                cell = f"{record.selector.label} on {record.data.about.title}"
-                listener.notice(f"{cell}: {record.status}. {record.reason}{where}")
-            records.append(record)
-            progress(len(records), len(waiting))
-    return records
+            ledger.add(record, log)
+            progress(len(ledger.computed), schedule.total)

@@ -4,7 +4,8 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.preprocessing import scale
 
 from fsbench.evaluation import measures
-from fsbench.records.metrics import accuracy, confusion
+from fsbench.records.metrics import accuracy
+from fsbench.records.tallies import confusion_counts
 
 
 def test_stability_of_a_worked_example():
@@ -23,7 +24,7 @@ def test_stability_is_one_for_equal_subsets_and_zero_for_random_ones():
 def test_redundancy_is_the_mean_absolute_correlation():
     X = np.random.default_rng(0).normal(size=(40, 600)).cumsum(axis=1)
     expected = np.abs(np.corrcoef(X.T))[np.triu_indices(600, 1)].mean()
-    assert measures.redundancy(scale(X)) == pytest.approx(expected)
+    assert measures.redundancy(scale(X), np.arange(600)) == pytest.approx(expected)
 
 
 def test_recovery_counts_a_feature_and_its_copy_once():
@@ -37,7 +38,7 @@ def test_normalised_information_matches_scikit_learn():
     truth = rng.integers(4, size=200)
     found = np.where(rng.random(200) < 0.6, truth, rng.integers(3, size=200))
     expected = normalized_mutual_info_score(truth, found)
-    assert measures.normalised_information(confusion(truth, found, 4)) == pytest.approx(expected)
+    assert measures.normalised_information(confusion_counts(truth, found, 4)) == pytest.approx(expected)
 
 
 def test_clusters_are_named_after_their_classes_even_if_one_has_no_training_rows():

@@ -77,7 +77,7 @@ def _submit(client: Any, setup: Setup, cells: Sequence[tuple[Cell, Dataset]]) ->
                 # As a task, not by `scatter`: the scheduler can then send it again if its worker is lost.
                 name = f"data-{data.digest}-{setup.run}"
                 sent[data.digest] = client.submit(pickle.loads, pickle.dumps(data, protocol=5), key=name)
-            job = job_for(cell)
+            job = job_for(cell, data)
             name = f"cell-{place}-{setup.run}"
             task = pickle.dumps((setup, job))
             jobs[client.submit(_run, task, sent[data.digest], name, key=f"run-{name}", priority=-place)] = job

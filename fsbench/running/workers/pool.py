@@ -22,8 +22,8 @@ class Limits:
     memory: float | None
 
 
-def job_for(cell: Cell) -> Job:
-    return Job(cell.blank, cloudpickle.dumps(cell), cell.memory_need())
+def job_for(cell: Cell, data: Dataset) -> Job:
+    return Job(cell.pending, cloudpickle.dumps(cell), cell.memory_need(data))
 
 
 class Pool:

@@ -11,7 +11,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
@@ -35,7 +35,7 @@ THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR", "BLIS")
 class Job:
     """A cell on its way to a worker. It stays pickled, so only that process needs the plugin's code."""
 
-    blank: Record
+    pending: Record
     pickled: bytes
     memory_need: float
 
@@ -46,7 +46,7 @@ class Outcome(NamedTuple):
 
     @classmethod
     def without_result(cls, job: Job, status: Status, reason: str, log: str = "") -> "Outcome":
-        return cls(replace(job.blank, status=status, reason=one_line(reason)), log)
+        return cls(job.pending.without_result(status, one_line(reason)), log)
 
 
 class Worker:

@@ -1,0 +1,78 @@
+"""Reducing a learner's predictions, fold by fold, to the tally that is stored."""
+
+from typing import Any
+
+import numpy as np
+
+from fsbench.core.arrays import Floats, Ints
+from fsbench.data.dataset import Dataset
+from fsbench.evaluation.trial import Trial
+from fsbench.learners.contract import Predictions
+from fsbench.records.tallies import ClassTally, ErrorTally, Tally, confusion_counts
+
+
+class Tallier:
+    """It collects one learner's predictions for one selector."""
+
+    def __init__(self, data: Dataset) -> None:
+        self._data = data
+        self._repeats: list[int] = []
+        self._truths: list[Any] = []
+        self._values: list[Any] = []
+        self._aucs: list[Floats] = []
+
+    def add(self, trial: Trial, draws: list[Predictions]) -> None:
+        """Add one fold's predictions, for their first K."""
+        self._repeats.append(trial.fold.repeat)
+        self._truths.append(trial.y_test)
+        self._values.append(np.array([draw.values[:, 0] for draw in draws]))  # By (draw, size, test row).
+        if scores := [draw.scores for draw in draws if draw.scores is not None]:
+            self._aucs.append(np.mean([class_aucs(one, trial.y_test) for one in scores], axis=0))
+
+    def tally(self) -> Tally:
+        return self._class_tally() if self._data.task == "classification" else self._error_tally()
+
+    def _class_tally(self) -> ClassTally:
+        counts = [
+            confusion_counts(truth, values, len(self._data.classes)).astype(np.min_scalar_type(len(truth)))
+            for truth, values in zip(self._truths, self._values, strict=True)
+        ]
+        fields: dict[str, Any] = {}
+        if len(self._aucs) == len(counts):
+            aucs = np.array(self._aucs)  # By (fold, size, class).
+            fields["auc"] = _mean_of_known(aucs, axis=2).astype(np.float32)
+            fields["pooled_auc"] = _mean_of_known(_mean_of_known(aucs, axis=0), axis=1).astype(np.float32)
+        if len(counts) == 1:
+            fields["row_hits"] = (self._values[0] == self._truths[0]).sum(axis=(0, 1))
+            fields["row_classes"] = self._truths[0]
+        return ClassTally(repeats=tuple(self._repeats), confusion=np.stack(counts, axis=1), **fields)
+
+    def _error_tally(self) -> ErrorTally:
+        errors = [(values - truth) ** 2 for truth, values in zip(self._truths, self._values, strict=True)]
+        return ErrorTally(
+            repeats=tuple(self._repeats),
+            squared_errors=np.stack([fold.sum(axis=-1) for fold in errors], axis=1),
+            test_rows=np.array([len(truth) for truth in self._truths]),
+            target_means=np.array([truth.mean() for truth in self._truths]),
+            target_squares=np.array([truth.var() * len(truth) for truth in self._truths]),
+            row_errors=errors[0].mean(axis=(0, 1)) if len(errors) == 1 else None,
+        )
+
+
+def class_aucs(scores: Floats, truth: Ints) -> Floats:
+    """Return the AUC of each class against the rest, by (size, class). It is NaN if either side has no row.
+
+    `scores` goes by (size, test row, class).
+    """
+    from scipy.stats import rankdata
+
+    is_member = truth[:, None] == np.arange(scores.shape[2])
+    members = is_member.sum(axis=0)
+    pairs = members * (len(truth) - members)
+    wins = np.einsum("src,rc->sc", rankdata(scores, axis=1), is_member) - members * (members + 1) / 2
+    return np.asarray(wins / np.where(pairs > 0, pairs, np.nan))
+
+
+def _mean_of_known(values: Floats, axis: int) -> Floats:
+    known = (~np.isnan(values)).sum(axis=axis)
+    return np.asarray(np.nansum(values, axis=axis) / np.where(known > 0, known, np.nan))

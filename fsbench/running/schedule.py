@@ -1,0 +1,71 @@
+"""The cells of a run in their order, with each data set loaded as its turn comes."""
+
+from collections.abc import Callable, Iterator
+
+from fsbench.data.dataset import Dataset
+from fsbench.running.cell import Cell
+from fsbench.running.inputs import Input, Inputs
+from fsbench.running.ledger import Ledger
+from fsbench.running.plan import Plan, Planner
+from fsbench.running.request import Request
+
+Loaded = list[tuple[Plan, Dataset]]
+
+
+class Schedule:
+    def __init__(
+        self,
+        request: Request,
+        inputs: Inputs,
+        planner: Planner,
+        ledger: Ledger,
+        notice: Callable[[str], None],
+    ) -> None:
+        self._inputs, self._planner, self._ledger, self._notice = inputs, planner, ledger, notice
+        self._task_is_given = request.table.task is not None
+        self._expected: dict[Input, int] = {}
+        self._loaded: dict[Input, Loaded] = {}
+        finished = []
+        for wanted in inputs.wanted:
+            cards = inputs.known_cards(wanted)
+            if cards is None:
+                at_hand = inputs.is_at_hand(wanted)
+                self._expected[wanted] = len(planner.entrants) * len(request.seeds) if at_hand else 0
+                continue
+            plans = [planner.plan(card) for card in cards]
+            if cells := sum(len(plan.cells) for plan in plans):
+                self._expected[wanted] = cells
+            else:
+                finished += plans
+        # A fault in what the user named stops the run before any cell has run.
+        for wanted in inputs.named:
+            if wanted in self._expected and wanted not in self._loaded and inputs.known_cards(wanted) is None:
+                self._loaded[wanted] = self._load(wanted)
+        for plan in finished:
+            ledger.open(plan, None)
+
+    @property
+    def total(self) -> int:
+        """The number of cells. It is an estimate for data sets that have never been loaded."""
+        return sum(self._expected.values())
+
+    def __iter__(self) -> Iterator[tuple[Cell, Dataset]]:
+        for wanted in list(self._expected):
+            for plan, data in self._loaded.pop(wanted) if wanted in self._loaded else self._load(wanted):
+                self._ledger.open(plan, data)
+                if plan.cells:
+                    self._introduce(plan)
+                yield from ((cell, data) for cell in plan.cells)
+
+    def _load(self, wanted: Input) -> Loaded:
+        loaded = [(self._planner.plan(card), data) for card, data in self._inputs.load(wanted)]
+        self._expected[wanted] = sum(len(plan.cells) for plan, _ in loaded)
+        return loaded
+
+    def _introduce(self, plan: Plan) -> None:
+        card = plan.data
+        if card.place and not self._task_is_given:
+            target = f"has {len(card.classes)} classes" if card.classes else "is a quantity"
+            self._notice(f"{card.about.title}: The target {target}, so the task is {card.task} (see --task).")
+        for note in card.notes:
+            self._notice(f"{card.about.title}: {note}")
