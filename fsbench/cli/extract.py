@@ -12,7 +12,7 @@ from fsbench.cli.progress import notice, progress_bar
 @click.option("--extractor", "-e", metavar="SPEC", help="Such as dgcnn:weights=FILE. Default: geometry.")
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Also write them to this .npz.")
 @click.option("--force", is_flag=True, help="Let --out replace a file.")
-@click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", help="Where a network runs.")
+@click.option("--device", type=click.Choice(["cpu", "cuda", "mps"]), default="cpu", help="For networks.")
 @click.option("--jobs", "-j", type=click.IntRange(1), help="Shapes at a time. Default: one per core.")
 @click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="A file with your own extractor.")
 def command(

@@ -44,7 +44,7 @@ def _sizes(_context: click.Context, _option: click.Parameter, text: str | None) 
     "--regressor", "regressors", multiple=True, metavar="NAME", help="In place of ridge, knn and forest."
 )
 @click.option("--extractor", "extractors", multiple=True, metavar="NAME", help="For point clouds.")
-@click.option("--device", default="cpu", type=click.Choice(["cpu", "cuda"]), help="For networks.")
+@click.option("--device", default="cpu", type=click.Choice(["cpu", "cuda", "mps"]), help="For networks.")
 @click.option("--seed", "seeds", type=int, multiple=True, help="Give several to pool them.  [default: 0]")
 @click.option("--clustering", is_flag=True, help="Take the k-means scores at every size.")
 @click.option("--fresh", is_flag=True, help="Compute again, whatever is stored.")

@@ -19,7 +19,7 @@ MAX_SHAPES = 200_000
 
 
 def standard_cloud(values: Any, *, shuffle: bool = True) -> Floats:
-    """A cloud as extractors get it: float32, centred, in the unit ball, with at most `MAX_POINTS` rows.
+    """Give a cloud the form that extractors get: float32, centred, in the unit ball, at most `MAX_POINTS`.
 
     Rows are shuffled, so that the first n are a fair sample. Columns 3 to 5 stay only if they are
     unit normals: files hold colours and labels there too.
@@ -59,7 +59,7 @@ class Clouds:
     identities: Ints
     """A hash of each shape's positions, by which trained weights remember what they have seen."""
     digest: str
-    """Of the points alone."""
+    """This covers the points alone."""
     has_normals: bool = False
     upright: bool = False
     """The y axis is known to point up in every shape."""
@@ -73,7 +73,7 @@ class Clouds:
 
     @classmethod
     def of(cls, shapes: Sequence[Any], labels: Any, **fields: Any) -> Self:
-        """From arrays with a row of x, y, z and perhaps a normal for each point, and labels of any type."""
+        """Take arrays with a row of x, y, z and perhaps a normal for each point, and labels of any type."""
         points = []
         for index, shape in enumerate(shapes):
             try:
@@ -92,7 +92,7 @@ class Clouds:
         groups: Any = None,
         **fields: Any,
     ) -> Self:
-        """From the results of `standard_cloud`. Normals are kept only if every shape has them."""
+        """Take the results of `standard_cloud`. Normals are kept only if every shape has them."""
         target = Target.of(labels, len(points), "classification")
         has_normals = all(cloud.shape[1] == 6 for cloud in points)
         kept = [cloud if has_normals else cloud[:, :3] for cloud in points]

@@ -6,27 +6,13 @@ import pytest
 import fsbench
 from clouds.cloud_files import blob, class_folders, with_normals
 from clouds.network_oracle import ORACLE, authors_state
-from fsbench.clouds.extractor import Extractor
+from clouds.trained_blobs import TINY, blobs, trained
 from fsbench.clouds.features import extract
-from fsbench.clouds.training.job import train
-from fsbench.clouds.training.weights import Settings, Weights
-from fsbench.data.dataset import About, Fold
+from fsbench.clouds.training.recipe import Recipe
+from fsbench.clouds.training.weights import Weights
 from fsbench.registry.catalog import installed
 
 torch = pytest.importorskip("torch")
-
-QUICK = Settings(epochs=1, points=32, batch=8, rate=0.01, seed=0)
-
-
-def blobs(count, folds=(), seed=0, name="blobs", labels=("ball", "disc")):
-    shapes = [with_normals(blob([seed, n], n % 2)) for n in range(count)]
-    rows = np.arange(count)
-    folds = tuple(Fold(np.setdiff1d(rows, test), rows[test]) for test in folds)
-    return fsbench.Clouds.of(shapes, [labels[n % len(labels)] for n in rows], folds=folds, about=About(name))
-
-
-def trained(clouds, out, name="dgcnn", settings=QUICK, **options):
-    return train(clouds, installed().find(Extractor, name), settings, out, **options)
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +26,7 @@ def two_folds(tmp_path_factory):
 def test_training_learns_and_keeps_its_best_epoch(tmp_path):
     clouds = blobs(60, [np.arange(20)])
     path = tmp_path / "w.npz"
-    (model,) = trained(clouds, path, settings=replace(QUICK, epochs=6, batch=6, rate=0.003)).models
+    (model,) = trained(clouds, path, settings=replace(TINY, epochs=6, batch=6, rate=0.003)).models
     assert model.scores[model.epoch - 1, 2] == model.scores[:, 2].max() == 1
     X = extract(clouds, f"dgcnn:weights={path}", installed()).X
     balls, discs = (X[20 + label :: 2].mean(axis=0) for label in (0, 1))
@@ -55,6 +41,7 @@ def test_extraction_uses_the_trained_weights(name, tmp_path):
     assert not np.allclose(*(extract(clouds, spec, installed()).X for spec in specs))
 
 
+@pytest.mark.slow
 def test_the_command_trains_weights_that_extraction_names(cli, tmp_path):
     class_folders(tmp_path / "parts", "{part}/{label}/{n}.xyz")
     done = cli("train", "dgcnn", "parts", "--epochs", 2, "--points", 32)
@@ -66,9 +53,10 @@ def test_the_command_trains_weights_that_extraction_names(cli, tmp_path):
     assert "parts (dgcnn, trained 2 epochs on 32 points): 12 shapes in 2 classes, 512 features" in done.stdout
 
 
-def test_resuming_gives_the_uninterrupted_weights(tmp_path, monkeypatch):
+@pytest.mark.parametrize("recipe", ["authors", "quick"])
+def test_resuming_gives_the_uninterrupted_weights(recipe, tmp_path, monkeypatch):
     monkeypatch.setattr("fsbench_plugins.extractors.networks.trainer.SECONDS_BETWEEN_CHECKPOINTS", 0)
-    clouds, settings = blobs(22, [np.arange(2)]), replace(QUICK, epochs=2)
+    clouds, settings = blobs(22, [np.arange(2)]), replace(TINY, epochs=2, recipe=recipe)
     (whole,) = trained(clouds, tmp_path / "whole.npz", settings=settings).models
 
     def interrupt(done, total):
@@ -83,11 +71,27 @@ def test_resuming_gives_the_uninterrupted_weights(tmp_path, monkeypatch):
     np.testing.assert_equal((resumed.state, resumed.scores), (whole.state, whole.scores))
 
 
+def test_a_batch_holds_points_of_its_own_shapes_and_repeats_them_only_if_there_are_too_few():
+    from fsbench_plugins.extractors.networks.batches import Batches
+
+    clouds = fsbench.Clouds.of(
+        [with_normals(blob(size, points=size)) for size in (5, 90, 20, 40)], list("abab")
+    )
+    batches = Batches(clouds, np.array([3, 0, 1]), 32, torch.device("cpu"))
+    chosen = torch.tensor([1, 2, 0])
+    drawn = batches.augmented(chosen, Recipe(epochs=1, rate=1, stretch=(2, 2), shift=0)).numpy()
+    for row, first, cloud in zip([0, 1, 3], batches.first_points(chosen), drawn, strict=True):
+        np.testing.assert_array_equal(first, np.resize(clouds.points[row], (32, 6)))
+        distinct = set(map(tuple, cloud / np.float32([2, 2, 2, 1, 1, 1])))
+        assert distinct <= set(map(tuple, clouds.points[row]))
+        assert len(distinct) == min(32, len(clouds.points[row]))
+
+
 def test_finished_weights_are_neither_redone_nor_overwritten(two_folds):
     clouds, path = two_folds
     assert len(trained(clouds, path, progress=lambda *_: pytest.fail("It trained again.")).models) == 2
     with pytest.raises(fsbench.InputError, match="exists"):
-        trained(clouds, path, settings=replace(QUICK, seed=1))
+        trained(clouds, path, settings=replace(TINY, seed=1))
 
 
 def test_test_shapes_have_no_effect_on_the_weights(tmp_path):
@@ -172,7 +176,22 @@ def test_wrong_weights_are_named(tmp_path, two_folds):
             extract(two_folds[0], f"curvenet:weights={path}", installed())
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="There is a GPU.")
-def test_cuda_without_a_gpu_is_a_message():
-    with pytest.raises(fsbench.InputError, match="no CUDA device"):
-        extract(blobs(4, seed=7), "dgcnn", installed(), device="cuda")
+@pytest.mark.parametrize("device", ["cuda", "mps"])
+def test_a_missing_gpu_is_a_message(device, tmp_path):
+    if getattr(torch, device).is_available():
+        pytest.skip("There is such a GPU.")
+    with pytest.raises(fsbench.InputError, match=f"no {device.upper()} device"):
+        extract(blobs(4, seed=7), "dgcnn", installed(), device=device)
+    with pytest.raises(fsbench.InputError, match=f"no {device.upper()} device"):
+        trained(blobs(10), tmp_path / "w.npz", device=device)
+
+
+def test_compiling_for_a_cpu_is_a_message(tmp_path):
+    with pytest.raises(fsbench.InputError, match="--compile needs --device cuda"):
+        trained(blobs(10), tmp_path / "w.npz", compiled=True)
+
+
+def test_a_training_that_diverges_says_so_and_writes_no_weights(tmp_path):
+    with pytest.raises(fsbench.InputError, match=r"diverged in epoch \d. Lower --rate"):
+        trained(blobs(22, [np.arange(2)]), tmp_path / "w.npz", settings=replace(TINY, epochs=3, rate=1e30))
+    assert not (tmp_path / "w.npz").exists()

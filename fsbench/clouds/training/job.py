@@ -10,11 +10,11 @@ import numpy as np
 from fsbench.clouds.network_extractor import NetworkExtractor, check_points
 from fsbench.clouds.shapes import Clouds
 from fsbench.clouds.training.backend import FoldJob, Hardware
+from fsbench.clouds.training.signatures import Signatures
 from fsbench.clouds.training.weights import Model, Settings, Weights
 from fsbench.core.arrays import Ints, digest
 from fsbench.core.errors import InputError
 from fsbench.core.storage import cache_folder
-from fsbench.data.dataset import Fold
 from fsbench.data.splits import stratified
 from fsbench.registry.fingerprint import fingerprint
 
@@ -35,7 +35,8 @@ def train(
 ) -> Weights:
     """Write the weights to `out`. The same call resumes after an interruption, and does nothing once done."""
     check_points(settings.points)
-    parts = list(_parts(clouds, settings.seed))
+    signatures = Signatures.of(clouds)
+    parts = list(_parts(clouds, signatures, settings.seed))
     rows = [part for pair in parts for part in pair]
     recipe = network.recipes[settings.recipe]
     job = digest(network.name, asdict(recipe), asdict(settings), clouds.digest, clouds.y, *rows)
@@ -56,7 +57,8 @@ def train(
             if news:
                 report(f"fold {k + 1}/{len(folds)}, {news}" if len(folds) > 1 else news)
         seen = np.r_[fold.training_rows, fold.validation_rows]
-        models.append(Model(trainer.best_weights(), clouds.identities[seen], trainer.scores))
+        state = trainer.best_weights()
+        models.append(Model(state, clouds.identities[seen], trainer.scores, signatures.values[seen]))
     normals = trainer.uses_normals
     weights = Weights(network.name, clouds.about.name, clouds.classes, normals, settings, job, tuple(models))
     weights.save(out)
@@ -64,20 +66,17 @@ def train(
     return weights
 
 
-def _parts(clouds: Clouds, seed: int) -> Iterator[tuple[Ints, Ints]]:
-    """Each fold's training and validation rows."""
+def _parts(clouds: Clouds, signatures: Signatures, seed: int) -> Iterator[tuple[Ints, Ints]]:
+    """Yield each fold's training and validation rows, without copies of its test shapes."""
+    copies = signatures.copies_among(signatures.values)
     for fold in clouds.fixed_folds:
-        rows = _unlike_test(clouds, fold.train, fold)
+        like_test = [copy for row in fold.test for copy in copies[row]]
+        rows = fold.train[~np.isin(fold.train, like_test)]
         if len(rows) < 3:
             raise InputError(f"A fold of {clouds.about.name} leaves {len(rows)} shapes, too few to train on.")
-        if clouds.validation is not None and len(held := _unlike_test(clouds, clouds.validation, fold)):
-            yield rows, held
+        if clouds.validation is not None and len(official := np.setdiff1d(clouds.validation, like_test)):
+            yield rows, official
         else:
             groups = None if clouds.groups is None else clouds.groups[rows]
             inner = stratified(clouds.y[rows], groups, ONE_VALIDATION_ROW_IN, seed)[0]
             yield rows[inner.train], rows[inner.test]
-
-
-def _unlike_test(clouds: Clouds, rows: Ints, fold: Fold) -> Ints:
-    """Without exact copies of the fold's test shapes."""
-    return rows[~np.isin(clouds.identities[rows], clouds.identities[fold.test])]

@@ -37,10 +37,12 @@ class Model:
     """The identities of its training and validation shapes."""
     scores: NDArray[Any]
     """A row per epoch: training loss, then accuracy and balanced accuracy on the validation rows."""
+    signatures: Ints | None
+    """The signatures of the shapes in `seen`, which outlast rounding. Format 1 has none."""
 
     @property
     def epoch(self) -> int:
-        """The one whose weights these are, from 1: the last of those with the best balanced accuracy."""
+        """The kept epoch counts from 1, and is the last of those with the best balanced accuracy."""
         return len(self.scores) - int(np.argmax(self.scores[::-1, 2]))
 
 
@@ -61,12 +63,14 @@ class Weights:
         arrays: dict[str, Any] = {"fsbench": json.dumps(about)}
         for k, model in enumerate(self.models):
             arrays |= {f"{k}/seen": model.seen, f"{k}/scores": model.scores}
+            if model.signatures is not None:
+                arrays[f"{k}/signatures"] = model.signatures
             arrays |= prefixed(f"{k}/state/", model.state)
         save_arrays(path, arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self | None:
-        """None for a file that `fsbench train` did not write."""
+        """Read a file, or return None if `fsbench train` did not write it."""
         try:
             with zipfile.ZipFile(path) as archive:
                 if "fsbench.npy" not in archive.namelist():
@@ -78,9 +82,10 @@ class Weights:
         about = json.loads(str(arrays["fsbench"]))
         if about.pop("format") > FORMAT:
             raise InputError(f"{path} comes from a newer fsbench. Upgrade to read it.")
+        parts = [unprefixed(f"{k}/", arrays) for k in range(about["models"])]
         about["models"] = tuple(
-            Model(unprefixed(f"{k}/state/", arrays), arrays[f"{k}/seen"], arrays[f"{k}/scores"])
-            for k in range(about["models"])
+            Model(unprefixed("state/", part), part["seen"], part["scores"], part.get("signatures"))
+            for part in parts
         )
         return cls(**about | {"settings": Settings(**about["settings"]), "classes": tuple(about["classes"])})
 

@@ -104,7 +104,7 @@ def _edges(positions: Tensor, sets: Tensor) -> Tensor:
 
 
 def _per_point(positions: Tensor, weight: Tensor) -> tuple[Tensor, Tensor]:
-    """A map of `_edges`, as a term of the neighbour and a term of the centre."""
+    """Split a map of `_edges` into a term of the neighbour and a term of the centre."""
     of_own, of_other, of_difference = weight.chunk(3, dim=1)
     return positions @ (of_other + of_difference).T, positions @ (of_own - of_difference).T
 

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fsbench_plugins.extractors.networks.layers import Dense, Layer, leaky, linear
-from fsbench_plugins.extractors.networks.neighbors import gather
+from fsbench_plugins.extractors.networks.neighbors import edge_sums, gather
 
 CURVES = 100
 STEPS = 5
@@ -18,9 +18,11 @@ class Walk(Layer):
         self.momentum_mlp = Dense(2 * width, 2)
 
     def forward(self, x: Tensor, sets: Tensor, place: Tensor) -> Tensor:
-        """The features along each curve from `place`: clouds x curves x steps x channels."""
+        """Return the features along each curve from `place`: clouds x curves x steps x channels."""
         memory = gather(x, place)
         visited: list[Tensor] = []
+        of_offer, of_memory = self.agent_mlp.weight.chunk(2, dim=1)
+        own_appeal = x @ of_offer.T
         for _ in range(STEPS):
             if visited:
                 shares = self.momentum_mlp(torch.cat([visited[-1], memory], dim=-1)).softmax(-1)
@@ -28,10 +30,14 @@ class Walk(Layer):
                 shares = shares.mT.reshape(shares.shape)
                 memory = shares[..., :1] * visited[-1] + shares[..., 1:] * memory
             choices = gather(sets, place)
-            offered = gather(x, choices)
-            appeal = self.agent_mlp(torch.cat([offered, memory[:, :, None].expand_as(offered)], dim=-1))[
-                ..., 0
-            ]
+            if self.plain:
+                offered = gather(x, choices)
+                pairs = torch.cat([offered, memory[:, :, None].expand_as(offered)], dim=-1)
+                appeal = self.agent_mlp(pairs)[..., 0]
+            else:
+                # Below, the offers are only compared or multiplied by zero, so no gradient reaches them.
+                offered = gather(x.detach(), choices)
+                appeal = self.agent_mlp.norm(edge_sums(own_appeal, memory @ of_memory.T, choices))[..., 0]
             if visited:
                 appeal = appeal * _straightness(visited[-1] - memory, offered - visited[-1][:, :, None])
             place = choices.gather(2, appeal.argmax(-1, keepdim=True))[..., 0]
@@ -64,7 +70,7 @@ class CurveGrouping(Layer):
 
 @torch.no_grad()
 def _starts(gates: Tensor) -> Tensor:
-    """The strongest points, in the order of CUDA's unsorted top-k: above the last one's value, then at it."""
+    """List the strongest points as CUDA's unsorted top-k does: above the last one's value, then at it."""
     count = min(CURVES, gates.shape[1])
     bar = gates.topk(count).values[:, -1:]
     return (bar - gates).sign().argsort(dim=1, stable=True)[:, :count]

@@ -63,5 +63,5 @@ class DGCNN(Network):
         return logits
 
     def paper_features(self, pooled: Tensor) -> Tensor:
-        """The max-pooled half. In the wider ModelNet40 checkpoints only the head is 512 wide."""
+        """Take the max-pooled half. In the wider ModelNet40 checkpoints only the head is 512 wide."""
         return pooled[:, :512] if self.width == 512 else self.hidden(pooled)

@@ -8,7 +8,7 @@ from fsbench.core.compiling import compiled
 
 @compiled
 def largest(scores: Floats, k: int) -> Ints:
-    """The columns of each row's k largest scores, largest first and lowest first on ties."""
+    """Find the columns of each row's k largest scores, largest first and lowest first on ties."""
     rows, columns = scores.shape
     lanes = min(max(64, 2 * k), columns)
     found = np.zeros((rows, k), dtype=np.int64)
@@ -51,7 +51,7 @@ def largest(scores: Floats, k: int) -> Ints:
 
 @compiled
 def row_maxima(values: Floats, sets: Ints) -> Floats:
-    """For each set of rows, the largest value of each channel."""
+    """Find for each set of rows the largest value of each channel."""
     maxima = np.empty((len(sets), values.shape[1]), dtype=values.dtype)
     for i in range(len(sets)):
         best = maxima[i]
@@ -65,7 +65,7 @@ def row_maxima(values: Floats, sets: Ints) -> Floats:
 
 @compiled
 def row_winners(values: Floats, sets: Ints) -> Ints:
-    """For each set of rows, the row that holds each channel's largest value."""
+    """Find for each set of rows the row that holds each channel's largest value."""
     winners = np.zeros((len(sets), values.shape[1]), dtype=np.int64)
     best = np.empty(values.shape[1], dtype=values.dtype)
     for i in range(len(sets)):
@@ -82,7 +82,7 @@ def row_winners(values: Floats, sets: Ints) -> Ints:
 
 @compiled
 def farthest(positions: Floats, allowed: Flags, count: int) -> Ints:
-    """Farthest-point sampling of each cloud, from its first point."""
+    """Take the first point of each cloud, then always the allowed one that is farthest from those taken."""
     taken = np.zeros((len(positions), count), dtype=np.int64)
     distances = np.empty(positions.shape[1], dtype=positions.dtype)
     for cloud in range(len(positions)):

@@ -34,26 +34,26 @@ class Network(Layer):
 
     classes: int
     normals = False
-    """Whether it reads them."""
+    """This says whether it reads them."""
 
     def pooled(self, clouds: Tensor) -> Tensor:
-        """The input of the classifying head."""
+        """Compute the input of the classifying head."""
         raise NotImplementedError
 
     def hidden(self, pooled: Tensor) -> Tensor:
-        """The head's first layer, 512 wide."""
+        """Compute the head's first layer, which is 512 wide."""
         raise NotImplementedError
 
     def logits(self, hidden: Tensor) -> Tensor:
         raise NotImplementedError
 
     def paper_features(self, pooled: Tensor) -> Tensor:
-        """The vector whose width the FSSO paper gives for this network."""
+        """Return the vector whose width the FSSO paper gives for this network."""
         raise NotImplementedError
 
     @classmethod
     def fitting(cls, state: Mapping[str, Tensor], **options: int) -> tuple[Self, dict[str, Tensor]]:
-        """A network of a checkpoint's widths, and the checkpoint under that network's keys."""
+        """Build a network of a checkpoint's widths, and put the checkpoint under that network's keys."""
         raise NotImplementedError
 
     def forward(self, clouds: Tensor) -> Tensor:
@@ -76,7 +76,7 @@ class Norm(nn.BatchNorm1d, Layer):
         return functional.linear(x, *self.folded(linear)) if self.is_folding else self.forward(linear(x))
 
     def folded(self, linear: nn.Linear) -> tuple[Tensor, Tensor]:
-        """The one matrix and offset that do `linear` and then this, at inference."""
+        """Return the one matrix and offset that do `linear` and then this, at inference."""
         scale, offset = self.affine_for(self.get_buffer("running_mean"), self.get_buffer("running_var"))
         return scale[:, None] * linear.weight, offset if linear.bias is None else offset + scale * linear.bias
 
@@ -149,7 +149,7 @@ def linear(inputs: int, outputs: int) -> nn.Linear:
 
 
 def leaky(x: Tensor) -> Tensor:
-    """Overwrites its argument, unless gradients need it."""
+    """Apply the leaky ReLU. It overwrites its argument, unless gradients need it."""
     return functional.leaky_relu(x, 0.2, inplace=not x.requires_grad)
 
 

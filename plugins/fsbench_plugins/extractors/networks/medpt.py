@@ -96,7 +96,7 @@ class LocalAttention(Layer):
         sets = nearest(centres, positions, self.neighbors, self.plain)
 
         def per_point(weight: Tensor) -> tuple[Tensor, Tensor]:
-            """A map of the edges, as a term of each neighbour and a term of each centre."""
+            """Split a map of the edges into a term of each neighbour and a term of each centre."""
             of_difference, of_own, of_offset = weight.split(self.sections, dim=1)
             of_position = (of_offset @ self.mlp_h.weight).T
             of_neighbor = x @ of_difference.T + positions @ of_position
