@@ -3,7 +3,7 @@
 import numpy as np
 
 import fsbench
-from fsbench import Floats, Ints
+from fsbench import Floats, Ints, Ranking
 from fsbench.core.arrays import Matrix
 from fsbench.core.scaling import centred, squared_norms
 from fsbench_plugins.shared.scores import rounded
@@ -57,6 +57,13 @@ def fisher_scores(X: Matrix, y: TargetValues, task: str) -> Floats:
     if task == "regression":
         return scatter_ratio(*linear_scatter(X, y))
     return scatter_ratio(*scatter(X, y))
+
+
+def by_importance(
+    scores: Floats, X: Floats, y: TargetValues, task: str, notes: tuple[str, ...] = ()
+) -> Ranking:
+    """Rank by a model's importances. Equal ones, as of the columns that it never used, go by Fisher score."""
+    return Ranking(np.lexsort((-fisher_scores(X, y, task), -scores)), scores, notes)
 
 
 @fsbench.compiled

@@ -4,7 +4,8 @@ import numpy as np
 
 from fsbench import Floats
 
-BATCH = 16
+BATCH_BYTES = 128
+"""A batch takes this many bytes of each row: 16 columns in float64, or 32 in float32."""
 STORED_VALUES = 2**24
 
 
@@ -24,6 +25,7 @@ class GramRows:
             priorities = promise.copy()
             priorities[list(self.known)] = -np.inf
             priorities[column] = np.inf
-            batch = np.argpartition(-priorities, min(BATCH, len(promise)) - 1)[:BATCH]
+            count = min(BATCH_BYTES // self.Z.itemsize, len(promise))
+            batch = np.argpartition(-priorities, count - 1)[:count]
             self.known.update(zip(batch.tolist(), self.Z[:, batch].T @ self.Z, strict=True))
         return self.known[column]

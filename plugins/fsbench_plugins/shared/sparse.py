@@ -41,7 +41,7 @@ def sparse_class_moments(X: Sparse, y: Ints) -> tuple[Floats, Floats]:
 def sparse_variances(X: Sparse) -> Floats:
     """Return the variance of each column, which is exactly 0 for a constant one."""
     one_class = np.zeros(X.shape[0], dtype=np.int64)
-    return sparse_class_moments(without_offsets(X), one_class)[1] / X.shape[0]
+    return sparse_class_moments(without_offsets(X), one_class)[1] / len(one_class)
 
 
 def sparse_scaled(X: Sparse) -> Sparse:

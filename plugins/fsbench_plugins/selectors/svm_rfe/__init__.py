@@ -31,13 +31,13 @@ BIBTEX = """@article{guyon2002gene,
     grid={"cost": (1.0, 10.0, 100.0)},
     rules={"cost": POSITIVE, "step": (lambda value: 0 <= value < 1, "from 0 to below 1")},
     departures=(
-        "It is scikit-learn's one-against-one SVC on standardised columns with balanced classes. "
+        "It is a one-against-one SVM on standardised columns with balanced classes. "
         "A column's squared weights are summed over the pairs of classes.",
         "A numeric target is standardised, and gets support vector regression with the squared loss.",
         "Each round drops 15% of the columns that are left, and the SVM's C is `cost` over their number.",
         f"Above {MAX_ROWS:,} rows it runs on a seeded sample of that many.",
     ),
-    memory=lambda n, d, classes: 8 * min(n, MAX_ROWS) * (3 * d + 2 * min(n, MAX_ROWS)) + 2e8,
+    memory=lambda n, d, classes: 8 * min(n, MAX_ROWS) * (5 * d + min(n, MAX_ROWS, d) + 2 * classes) + 5e7,
 )
 def svm_rfe(
     X: Floats, y: TargetValues, task: str, rng: np.random.Generator, *, cost: float = 10.0, step: float = 0.15
