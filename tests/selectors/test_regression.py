@@ -69,7 +69,7 @@ def test_relieff_is_rrelieff(monkeypatch, cells):
 
 @pytest.mark.parametrize("gram_columns", [512, 0])
 @pytest.mark.parametrize("d", [14, 300])
-@pytest.mark.parametrize(("name", "l1_ratio"), [("lasso", 1)])
+@pytest.mark.parametrize(("name", "l1_ratio"), [("lasso", 1), ("elastic-net", 0.5)])
 def test_the_penalized_weights_are_scikit_learns(monkeypatch, name, l1_ratio, d, gram_columns):
     monkeypatch.setattr("fsbench_plugins.shared.proximal_newton.MAX_GRAM_COLUMNS", gram_columns)
     X, y = table(d=d)
