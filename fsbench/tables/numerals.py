@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -22,9 +21,16 @@ from fsbench.tables.table import Table, factorized
 MISSING = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "?", "#N/A", "<NA>", "NULL", "null"})
 """These stand for a missing value in any column. None and - do not, as they are common names of classes."""
 _NO_NUMBER = {word.casefold() for word in MISSING} | {"-nan", "none", ".", "-", "--", "missing"}
+NO_NUMBER = frozenset(form for word in _NO_NUMBER for form in (word, word.upper(), word.title())) | MISSING
+"""These stand for a missing value among numbers."""
+NO_MARK = "\x01"
+"""As a decimal mark that occurs nowhere, this admits only whole numbers."""
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
-PLAIN = {mark: re.compile(rf"[-+]?(?:\d+(?:\{mark}\d*)?|\{mark}\d+){_EXPONENT}", re.ASCII) for mark in ".,"}
+PLAIN = {
+    mark: re.compile(rf"[-+]?(?:\d+(?:\{mark}\d*)?|\{mark}\d+){_EXPONENT}", re.ASCII)
+    for mark in (".", ",", NO_MARK)
+}
 _GROUPED = {
     mark: re.compile(
         rf"[-+]?[1-9]\d{{0,2}}(?:(?:{other}\d\d)*|(?:[{other} ']\d{{3}})*)[{other} ']\d{{3}}(?:\{mark}\d*)?"
@@ -87,7 +93,7 @@ def parse(cells: pd.Series, mark: str | None, *, forced: bool = False, doubts_po
     if cells.dtype.kind in "iuf":
         return Parsed(cells.to_numpy(np.float64, na_value=np.nan), np.zeros(len(cells), dtype=bool))
     if pd.api.types.infer_dtype(cells) == "string":
-        values = plain_numbers(pa.array(cells, pa.string()), mark or ("" if doubts_points else "."))
+        values = _plain(cells, mark or (NO_MARK if doubts_points else "."))
         if values is not None:
             return Parsed(values, np.zeros(len(cells), dtype=bool))
     spellings, codes = factorized(cells)
@@ -109,19 +115,17 @@ def parse(cells: pd.Series, mark: str | None, *, forced: bool = False, doubts_po
     return Parsed(values[codes], faulty[codes], either[0] if either and mark is None else "", unit)
 
 
-def plain_numbers(cells: Any, mark: str) -> Floats | None:
-    """Convert Arrow text quickly, if it is all plain numbers. An empty mark admits only whole ones."""
-    if mark != ".":
-        if compute.any(compute.match_substring(cells, ".")).as_py():
-            return None
-        cells = compute.replace_substring(cells, mark, ".") if mark else cells
-    with suppress(pa.ArrowInvalid):
-        return np.asarray(cells.cast(pa.float64()))
-    cells = compute.ascii_lower(compute.ascii_trim_whitespace(cells))
-    cells = compute.if_else(compute.is_in(cells, pa.array(_NO_NUMBER)), "nan", cells)
-    with suppress(pa.ArrowInvalid):
-        return np.asarray(cells.cast(pa.float64()))
-    return None
+def _plain(cells: pd.Series, mark: str) -> Floats | None:
+    """Take the quick way, for a column of nothing but plain numbers and missing values."""
+    text = compute.ascii_trim_whitespace(pa.array(cells, pa.string()))
+    is_missing = compute.is_in(text, pa.array(NO_NUMBER))
+    text = compute.if_else(is_missing, "nan", text)
+    if mark != "." and compute.any(compute.match_substring(text, ".")).as_py():
+        return None
+    try:
+        return np.array(compute.replace_substring(text, mark, ".").cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
 
 
 def _bare(value: Any) -> str:

@@ -98,6 +98,6 @@ def _load_text(path: Path, options: TableOptions, has_header: bool) -> "Table":
         table = geo.read_series(text, path.name, options)
     else:
         table = delimited.read_delimited(text, path.name, options, has_header=has_header)
-    if options.encoding is None and not encoding.startswith(("ascii", "utf")):
+    if options.encoding is None and not encoding.startswith("utf"):
         table.notes.append(f"{path.name} is read as {encoding}. If names look wrong, give --encoding.")
     return table

@@ -5,16 +5,14 @@ import io
 import itertools
 import re
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
-from fsbench.core.arrays import Ints
 from fsbench.core.errors import InputError
 from fsbench.data import validation
 from fsbench.tables import numerals
@@ -26,7 +24,7 @@ from fsbench.tables.table import Table
 HEAD_CHARACTERS = 1 << 16
 # Earlier ones win a tie: a comma may be a decimal mark, and a tab is nothing but a separator.
 _SEPARATORS = "\t;,|"
-_BLOCK_CELLS = 1 << 18
+_MOST_RETRIES = 2
 # As numbers, these would lose their leading zeros or their last digits.
 _CODE = re.compile(r"0\d+|\d{16,}")
 
@@ -50,15 +48,21 @@ def read_delimited(text: bytes, title: str, options: TableOptions, *, has_header
     layout = _fitted(layout, body)
     if len(text) > validation.MAX_VALUES:
         validation.check_size(text.count(b"\n") - layout.first, len(layout.names))
-    columns, rows, remarks = _parse(text, separator, layout, head[layout.first - 1][1] if layout.first else 0)
     mark = options.decimal or numerals.decimal_mark(itertools.chain.from_iterable(body))
-    numeric = _numeric_columns(layout.names, body, options)
     # Between semicolons, only the whole column can show whether 1.234 is a whole number.
-    frame = _typed(columns, numeric, mark or ("" if separator == ";" else ".")).set_axis(rows)
-    table = Table(names=layout.names, frame=frame, notes=list(layout.notes))
-    if remarks:
-        table.notes.append(f"Lines that hold only a remark are left out: {remarks:,}.")
-    _refuse_open_quotes(table, columns, separator)
+    plain_mark = mark or (numerals.NO_MARK if separator == ";" else ".")
+    numeric = _plain_columns(layout.names, body, plain_mark, options)
+    skipped_lines = head[layout.first - 1][1] if layout.first else 0
+    for attempt in itertools.count():
+        try:
+            table = _parse(text, layout, skipped_lines, separator, plain_mark, numeric)
+            break
+        except pa.ArrowInvalid as error:
+            # A column holds more than plain numbers further down, so it is read as text and judged later.
+            if not (column := re.search(r"column #(\d+).*conversion error", str(error))):
+                raise
+            numeric = [c for c in numeric if c != int(column[1])] if attempt < _MOST_RETRIES else []
+    _refuse_open_quotes(table, separator)
     return replace(table, decimal=mark, doubts_points=separator == ";")
 
 
@@ -115,105 +119,94 @@ def _fitted(layout: Layout, body: list[list[str]]) -> Layout:
     return replace(layout, names=names)
 
 
-def _parse(text: bytes, separator: str, layout: Layout, skipped_lines: int) -> tuple[list[Any], Ints, int]:
-    """Return each column as Arrow text, each row's number in the file, and the count of remarks."""
+def _plain_columns(names: list[str], body: list[list[str]], mark: str, options: TableOptions) -> list[int]:
+    """List the columns that start with nothing but plain numbers, and are not wanted as they are spelt."""
+    is_plain = numerals.PLAIN[mark].fullmatch
+    # A few classes may be codes such as 250.1 and 250.10.
+    roles = {column for role in options.roles for column in find_columns(names, role)}
+    spelt = {column for column in roles if len({tuple(row[column : column + 1]) for row in body}) <= 20}
+    for row in body:
+        for column, cell in enumerate(row if len(row) == len(names) else ()):
+            if not (is_plain(cell.strip()) or cell in numerals.NO_NUMBER) or _CODE.fullmatch(cell):
+                spelt.add(column)
+    return [column for column in range(len(names)) if column not in spelt]
+
+
+def _parse(
+    text: bytes, layout: Layout, skipped_lines: int, separator: str, mark: str, numeric: list[int]
+) -> Table:
     width = len(layout.names)
-    keys = list(map(str, range(width)))
-    remarks: dict[int, str] = {}
-    faults: list[str] = []
-
-    def judge_odd_row(row: Any) -> str:
-        """A remark on a line of its own does no harm, but in any other odd row cells may have shifted."""
-        number, cells = row.number - skipped_lines + layout.first, row.actual_columns
-        first, _, rest = row.text.partition(separator)
-        is_remark = cells == 1 or first.startswith(("#", "!")) or not rest.strip(f"{separator} ")
-        has_open_quote = row.text.count('"') % 2 == 1
-        if is_remark and not has_open_quote:
-            remarks[number] = row.text.strip(f"{separator} ")
-            return "skip"
-        cause = "a separator inside a value without quotes"
-        if cells < width:
-            cause = "a quote that is not closed" if has_open_quote else "a file that was cut short"
-        faults.append(f"Row {number:,} has {cells:,} cells where the header has {width:,}. Look for {cause}.")
-        return "error"
-
+    odd_rows = _OddRows(separator, layout.first - skipped_lines)
+    types = dict.fromkeys(map(str, range(width)), pa.string()) | dict.fromkeys(
+        map(str, numeric), pa.float64()
+    )
     # Each column of each block has a cost, so wide files get long blocks. Only one thread knows its row.
-    block_size = min(max(1 << 22, 2000 * width), 1 << 30)
+    block_size = min(max(1 << 22, 2500 * width), 1 << 30)
     try:
         parsed = arrow_csv.read_csv(
             pa.BufferReader(text),
             arrow_csv.ReadOptions(
-                use_threads=False, block_size=block_size, skip_rows=skipped_lines, column_names=keys
+                use_threads=False, block_size=block_size, skip_rows=skipped_lines, column_names=list(types)
             ),
             arrow_csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
-                invalid_row_handler=judge_odd_row,
+                invalid_row_handler=odd_rows.judge,
             ),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.string()),
-                null_values=numerals.MISSING,
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
+            arrow_csv.ConvertOptions(column_types=types, null_values=numerals.NO_NUMBER, decimal_point=mark),
         )
     except pa.ArrowInvalid as error:
-        if faults or "straddl" in str(error):
-            raise InputError(
-                faults[0] if faults else "A quote is not closed, and swallows many rows."
-            ) from None
+        if odd_rows.fault or "straddl" in str(error):
+            raise InputError(odd_rows.fault or "A quote is not closed, and swallows many rows.") from None
         raise
-    rows = np.arange(parsed.num_rows + len(remarks)) + layout.first + 1
-    return parsed.columns, rows[~np.isin(rows, list(remarks))], sum(map(bool, remarks.values()))
+    numbers, start = np.empty((parsed.num_rows, len(numeric))), 0
+    for batch in parsed.select(numeric).to_batches() if numeric and parsed.num_rows else ():
+        numbers[start : start + len(batch)] = batch.to_tensor(null_to_nan=True, row_major=False)
+        start += len(batch)
+    worded = sorted(set(range(width)) - set(numeric))
+    frames = (
+        pd.DataFrame(numbers, columns=numeric, copy=False),
+        parsed.select(worded).to_pandas().set_axis(worded, axis=1),
+    )
+    rows = np.arange(parsed.num_rows + len(odd_rows.skipped)) + layout.first + 1
+    frame = pd.concat(frames, axis=1).set_axis(rows[~np.isin(rows, odd_rows.skipped)])
+    notes = [f"Lines that hold only a remark are left out: {odd_rows.remarks:,}."] if odd_rows.remarks else []
+    return Table(names=layout.names, frame=frame, notes=[*layout.notes, *notes])
 
 
-def _numeric_columns(names: list[str], body: list[list[str]], options: TableOptions) -> list[int]:
-    """List the columns that start as numbers and are not wanted as they are spelt."""
-    roles = {column for role in options.roles for column in find_columns(names, role)}
-    # A few classes may be codes such as 250.1 and 250.10.
-    spelt = {column for column in roles if len({tuple(row[column : column + 1]) for row in body}) <= 20}
-    for row in body:
-        spelt.update(column for column, cell in enumerate(row) if cell.isdigit() and _CODE.fullmatch(cell))
-    for column, cell in enumerate(body[0]):
-        if not (numerals.is_number(cell) or numerals.stands_for_missing(cell)):
-            spelt.add(column)
-    return [column for column in range(len(names)) if column not in spelt]
+@dataclass
+class _OddRows:
+    """A remark on a line of its own does no harm, but in any other row of odd length cells may have shifted."""
+
+    separator: str
+    offset: int
+    """What turns pyarrow's count of the rows into the user's."""
+    skipped: list[int] = field(default_factory=list)
+    remarks: int = 0
+    fault: str = ""
+
+    def judge(self, row: Any) -> str:
+        number, cells, width = row.number + self.offset, row.actual_columns, row.expected_columns
+        content = row.text.rstrip(f"{self.separator} ")
+        has_open_quote = content.count('"') % 2 == 1
+        is_remark = cells == 1 or content.startswith(("#", "!")) or self.separator not in content
+        if is_remark and not has_open_quote:
+            self.skipped.append(number)
+            self.remarks += bool(content)
+            return "skip"
+        cause = "a separator inside a value without quotes" if cells > width else "a file that was cut short"
+        cause = "a quote that is not closed" if has_open_quote else cause
+        self.fault = f"Row {number:,} has {cells:,} cells where the header has {width:,}. Look for {cause}."
+        return "error"
 
 
-def _typed(columns: list[Any], numeric: list[int], mark: str) -> pd.DataFrame:
-    """Convert those of the `numeric` columns that are plain numbers throughout. The others stay text."""
-    rows = len(columns[0])
-    by_column, converted = np.empty((len(numeric), rows)), list[int]()
-
-    def convert(block: list[int]) -> None:
-        chunks = [chunk for column in block for chunk in columns[column].chunks]
-        values = numerals.plain_numbers(
-            pa.concat_arrays(chunks) if chunks else pa.array([], pa.string()), mark
-        )
-        if values is not None:
-            by_column[len(converted) : len(converted) + len(block)] = values.reshape(len(block), rows)
-            converted.extend(block)
-        elif len(block) > 1:
-            for column in block:
-                convert([column])
-
-    # Short columns are converted many at a time, as each call has a cost.
-    step = max(1, _BLOCK_CELLS // max(rows, 1))
-    for start in range(0, len(numeric), step):
-        convert(numeric[start : start + step])
-    numbers = pd.DataFrame(by_column[: len(converted)].T, columns=converted, copy=False)
-    others = {c: columns[c].to_pandas() for c in sorted(set(range(len(columns))) - set(converted))}
-    return pd.concat([numbers, pd.DataFrame(others, index=numbers.index)], axis=1)
-
-
-def _refuse_open_quotes(table: Table, columns: list[Any], separator: str) -> None:
+def _refuse_open_quotes(table: Table, separator: str) -> None:
     """A quote that is never closed makes one cell of many rows."""
-    for column in table.text_columns() if len(columns) > 2 else ():
-        broken = compute.match_substring(columns[column], "\n").fill_null(False)
-        for row in np.flatnonzero(broken).tolist():
-            lines = columns[column][row].as_py().split("\n")[1:]
-            if any(line.count(separator) == len(columns) - 1 for line in lines):
+    for column in table.text_columns() if len(table.names) > 2 else ():
+        cells = table.frame[column]
+        for row in np.flatnonzero(cells.str.contains("\n", regex=False)).tolist():
+            if any(line.count(separator) == len(table.names) - 1 for line in cells.iloc[row].split("\n")[1:]):
                 raise InputError(
                     f"A quote in {table.where(row)}, column {table.title(column)!r} is not closed, "
                     "and swallows the rows below."

@@ -10,6 +10,7 @@ from fsbench.core.errors import InputError
 _DECOMPRESSORS = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".xz": lzma.decompress}
 # With more to choose from, one accent among numbers is too little to tell them apart.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_SAMPLE_BYTES = 20_000_000
 
 
 def unpacked(path: Path) -> bytes:
@@ -21,13 +22,16 @@ def as_utf8(content: bytes, title: str, encoding: str | None = None) -> tuple[by
     import chardet
 
     found = (
-        encoding or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content))["encoding"]
+        encoding or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=_SAMPLE_BYTES)["encoding"]
     )
     remedy = "If it is text, save it as UTF-8 or name its encoding, as in --encoding cp1252."
     if found is None:
         raise InputError(f"{title} cannot be read as text. {remedy}")
+    found = "utf-8" if found == "ascii" else found
+    if found == "utf-8" and content.isascii():
+        return content, found
     try:
-        text = content if found == "ascii" else content.decode(found).removeprefix("\ufeff").encode()
+        text = content.decode(found).removeprefix("\ufeff").encode()
     except UnicodeError:
         raise InputError(f"{title} is not {found} text throughout. {remedy}") from None
     return text, found.lower()
