@@ -65,7 +65,9 @@ def _read(path: Path, up: str, normals: bool) -> Clouds:
     stats = [(str(file), file.stat()) for file in (files_under(path) if path.is_dir() else [path])]
     state = digest(
         [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats],
-        code_digest("readers.py", "shapes.py", "formats/*.py"),
+        code_digest(
+            "readers.py", "shapes.py", "formats/*.py", "../tables/numerals.py", "../tables/formats/*.py"
+        ),
     )
     # One entry per source, so that editing a folder does not pile up copies of it.
     entry = cache_folder() / "shapes" / digest(str(path), up, normals)

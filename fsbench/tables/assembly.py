@@ -1,23 +1,19 @@
 """From a table to a data set: which rows count, and which columns are target, group and features."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from fsbench.core.arrays import Flags, Ints
+from fsbench.core.arrays import Ints
 from fsbench.core.errors import InputError
 from fsbench.data.dataset import About, Dataset
 from fsbench.data.target import Target
-from fsbench.tables import identifiers, labels, numerals, subjects
+from fsbench.tables import identifiers, labels, rows, subjects
 from fsbench.tables.features import Features, unique_names
 from fsbench.tables.names import TARGET_NAMES, find_columns, loose, tidy
 from fsbench.tables.options import TableOptions
 from fsbench.tables.table import Table, distinct
-
-_SUMMARY = re.compile(r"(?:grand |sub)?totals?|sum|mean|average|median|summe|gesamt|合计|合計", re.IGNORECASE)
-_MOST_REMARKS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +43,7 @@ def assemble(table: Table, options: TableOptions, name: str = "") -> Reading:
         table.group = table.find(options.group, "--group")
     if table.group == target:
         raise InputError("--group and --target name the same column, so nothing could ever be learnt.")
-    table = _labelled_rows(table, target)
+    table = rows.labelled(table, target)
     y, task = labels.target(table, target, options)
     task = Target.of(y, len(y), task, table.names[target]).task
     dropped, kept = table.find_all(options.drop, "--drop"), table.find_all(options.keep, "--keep")
@@ -122,65 +118,3 @@ def _target(table: Table, options: TableOptions) -> int:
             "give --samples-in columns."
         )
     return table.find(options.target, "--target")
-
-
-def _labelled_rows(table: Table, target: int) -> Table:
-    """Leave out totals, and rows that have no target, such as a row of units or a footnote."""
-    missing = labels.is_missing(table.column(target))
-    if 2 * missing.sum() > len(missing) or not len(missing):
-        raise InputError(
-            f"{table.title(target)!r} is empty in {missing.sum():,} of the {len(missing):,} rows. "
-            "Give each row its target, or remove the rows that have none."
-        )
-    unused = missing if table.is_matrix else missing | _is_summary(table) | _is_remark(table, target)
-    if unused.any():
-        places = ", ".join(map(str, table.frame.index[unused][:8])) + (", ..." if unused.sum() > 8 else "")
-        table.notes.append(
-            f"Left out for having no target, or as totals or remarks: {unused.sum():,} of {len(unused):,} "
-            f"samples ({table.row_word} {places})."
-        )
-    return table.only(~unused)
-
-
-def _words_in(table: Table, row: int, text: list[int]) -> dict[int, str]:
-    """Return the row's cells that are neither empty nor numbers, by column."""
-    cells = {column: table.frame[column].iloc[row] for column in text}
-    words = {column: tidy(cell) for column, cell in cells.items() if cell is not None and cell is not pd.NA}
-    return {c: word for c, word in words.items() if word and not numerals.is_number(word)}
-
-
-def _is_summary(table: Table) -> Flags:
-    """Mark the last rows if their only word is one such as Total, which is nowhere else in its column."""
-    summary, text = np.zeros(len(table.frame), dtype=bool), table.text_columns()[:20]
-    for row in range(len(summary))[-4:]:
-        words = _words_in(table, row, text)
-        for column, word in words.items():
-            if len(set(words.values())) == 1 and _SUMMARY.fullmatch(word.rstrip(":")):
-                summary[row] = table.cells(column).count(word) == 1
-    return summary
-
-
-def _is_remark(table: Table, target: int) -> Flags:
-    """Mark footnotes, units and repeated headers: no number in the row, and no real class as its target."""
-    remark = np.zeros(len(table.frame), dtype=bool)
-    cells = table.column(target)
-    if cells.dtype.kind in "biuf" or labels.is_category(cells):
-        return remark
-    spellings, codes = distinct(cells)
-    is_heading = np.array([cell == table.names[target] for cell in spellings])
-    is_alone = (np.bincount(codes) == 1) & ~np.array(list(map(numerals.is_number, spellings)))
-    odd = np.flatnonzero((is_heading | is_alone)[codes]).tolist()
-
-    def others(row: int) -> dict[int, str]:
-        return dict(table.frame.iloc[row].drop(target).dropna().map(tidy).items())
-
-    def has_number(row: int) -> bool:
-        return any(map(numerals.is_number, others(row).values()))
-
-    # With many odd rows the target is at fault, and that gets its own message.
-    if 0 < len(odd) <= _MOST_REMARKS:
-        numbers_are_usual = any(map(has_number, range(0, len(codes), len(codes) // 20 + 1)))
-        for row in odd:
-            is_bare = all(cell in ("", table.names[column]) for column, cell in others(row).items())
-            remark[row] = is_bare or (numbers_are_usual and not has_number(row))
-    return remark

@@ -34,7 +34,7 @@ def load(path: Path, options: TableOptions) -> Table:
 
 
 def _load_matrix(path: Path, options: TableOptions, has_names: bool) -> Table:
-    table = formats.load(path, options, has_header=has_names)
+    table = formats.load(path, options, has_header=has_names or None)
     # The other formats know which way round they are.
     is_grid = table.row_word == "row"
     table = table.without_blank_rows() if is_grid else table

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fsbench.tables import numerals
+from fsbench.tables import numerals, rows
 from fsbench.tables.names import listed
 from fsbench.tables.options import TableOptions
 from fsbench.tables.table import Table
@@ -11,6 +11,11 @@ from fsbench.tables.table import Table
 
 def transposed(table: Table, samples: list[int], options: TableOptions) -> Table:
     """Make a row of each of the columns `samples`. One of the other columns names the features."""
+    if (is_total := rows.is_summary(table)).any():
+        table.notes.append(
+            f"Rows that are left out as totals: {', '.join(map(str, table.frame.index[is_total]))}."
+        )
+        table = table.only(~is_total)
     others = {column: table.cells(column) for column in sorted(set(range(len(table.names))) - set(samples))}
     # An accession tells the features apart, and a description may not.
     filled = [column for column, cells in others.items() if any(cells)]

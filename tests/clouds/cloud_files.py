@@ -64,3 +64,24 @@ def box_off(corners=BOX_CORNERS, header="OFF\n"):
         f"4 {a} {b} {c} {d}" for a, b, c, d in BOX_FACES
     ]
     return f"{header}8 6 0\n" + "\n".join(rows) + "\n"
+
+
+def as_lines(points):
+    return "".join(" ".join(map(str, row)) + "\n" for row in points.tolist()).encode()
+
+
+def pcd(points, form):
+    """The file has positions, then a colour and two values of padding, then normals."""
+    table = np.insert(points, [3, 3, 3], 7, axis=1).astype("<f4")
+    header = (
+        "# .PCD v0.7\nVERSION 0.7\nFIELDS x y z rgb _ normal_x normal_y normal_z\nSIZE 4 4 4 4 4 4 4 4\n"
+        f"TYPE F F F F F F F F\nCOUNT 1 1 1 1 2 1 1 1\nWIDTH {len(table)}\nHEIGHT 1\nPOINTS {len(table)}\n"
+        f"DATA {form}\n"
+    ).encode()
+    if form != "binary_compressed":
+        return header + (as_lines(table) if form == "ascii" else table.tobytes())
+    # In LZF, a byte below 32 announces one more plain bytes than its value.
+    raw = table.T.tobytes()
+    runs = [raw[start : start + 32] for start in range(0, len(raw), 32)]
+    packed = b"".join(bytes([len(run) - 1]) + run for run in runs)
+    return header + np.array([len(packed), len(raw)], "<u4").tobytes() + packed

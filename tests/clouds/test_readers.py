@@ -12,10 +12,12 @@ import fsbench
 from clouds.cloud_files import (
     BOX_CORNERS,
     BOX_FACES,
+    as_lines,
     blob,
     box_off,
     class_folders,
     intra,
+    pcd,
     shard,
     with_normals,
     write,
@@ -48,6 +50,11 @@ TEXT = "1.5 2 3\n-4 5.25 6\n7 8 -9.5\n0 0 1e1\n"
         TEXT.replace(".", ","),
         "\ufeff" + TEXT + "\n\n",
         "4\n" + TEXT,
+        TEXT.encode("utf-16"),
+        ("Größe\n" + TEXT).encode("cp1252"),
+        TEXT.replace("\n", "\r"),
+        TEXT.replace(" ", " \t ").replace("\n-", "\n# second scan\n\n  -"),
+        TEXT.replace("\n", ",\n").replace(" ", ","),
         "# columns: x y z\n" + TEXT.replace("\n", " 7 7 7\n"),
         "# scanned in 2024\n//X Y Z\n" + TEXT,
         TEXT.replace("\n", " 255 0 12\n"),
@@ -91,6 +98,33 @@ def test_a_mesh_is_sampled_by_area(content, suffix):
 def test_a_ply_without_faces_is_its_points():
     cloud = shape(trimesh.PointCloud(blob(0)).export(file_type="ply"), ".ply")
     np.testing.assert_allclose(cloud, standard_cloud(blob(0)), atol=1e-6)
+
+
+@pytest.mark.parametrize("form", ["ascii", "binary_little_endian"])
+def test_a_ply_keeps_its_normals(form):
+    points = with_normals(blob(0)).astype("<f4")
+    properties = "".join(f"property float {axis}\n" for axis in ("x", "y", "z", "nx", "ny", "nz"))
+    header = f"ply\nformat {form} 1.0\nelement vertex {len(points)}\n{properties}end_header\n".encode()
+    body = as_lines(points) if form == "ascii" else points.tobytes()
+    np.testing.assert_allclose(shape(header + body, ".ply"), standard_cloud(points), atol=1e-6)
+
+
+@pytest.mark.parametrize("form", ["ascii", "binary", "binary_compressed"])
+def test_pcd_with_colours_normals_and_empty_pixels(form):
+    points = with_normals(blob(0)).astype("<f4")
+    content = pcd(np.insert(points, [0, 7], np.nan, axis=0), form)
+    np.testing.assert_allclose(shape(content, ".pcd"), standard_cloud(points), atol=1e-6)
+    with pytest.raises(fsbench.InputError, match=r"cut (off|short)"):
+        shape(content[:-150], ".pcd")
+
+
+def test_a_first_point_is_never_taken_for_a_header():
+    assert len(shape("0 1 2\n" + TEXT)) == 5
+
+
+def test_files_that_are_passed_over_are_named(tmp_path):
+    write(class_folders(tmp_path) / "cube/one.las", "LASF")
+    assert read_clouds(tmp_path).notes == ("Files that are not read as shapes: 1 .las (first cube/one.las).",)
 
 
 @pytest.mark.parametrize(
@@ -160,10 +194,10 @@ def test_a_cut_off_archive_is_refused(tmp_path, form):
     ("name", "content", "cause"),
     [
         ("bad.xyz", "", "empty"),
-        ("bad.xyz", "1 2 3\n4 5\n6 7 8\n", "number of columns"),
+        ("bad.xyz", "1 2 3\n4 5\n6 7 8\n", "Row 2 has 2 cells"),
         ("bad.xyz", "1 2 three\n" + TEXT, "three"),
         ("bad.xyz", TEXT + "1 nan 2\n", "point 5"),
-        ("bad.xyz", TEXT + "#N/A 1 2\n", "#N/A"),
+        ("bad.xyz", TEXT + "#N/A 1 2\n", "point 5 has a missing"),
         ("bad.xyz", "1 2 3\n" * 5, "one place"),
         ("bad.xyz", "".join(f"{n} {row}\n" for n, row in enumerate(TEXT.splitlines())), "counts the rows"),
         ("bad.off", box_off()[:40], ""),
@@ -188,7 +222,8 @@ def test_a_broken_file_is_named(tmp_path, name, content, cause):
         ("{label}_{n}.xyz", None, "no class folder"),
         ("{label}/{n}.xyz", "ball/0.npy", "one shape twice"),
         ("{label}/{part}/{n}.xyz", "ball/9.xyz", "ball/9.xyz is in neither part"),
-        ("{label}/{n}.jpg", None, "holds no shapes"),
+        ("{label}/{n}.jpg", None, r"holds no shapes.*Passed over: 12 .jpg \(first ball/0.jpg\)"),
+        ("ball/{label}{n}.xyz", "disc/a.las", r"only one class.*1 .las \(first disc/a.las\)"),
     ],
 )
 def test_an_unclear_layout_is_refused(tmp_path, pattern, extra, message):

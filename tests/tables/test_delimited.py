@@ -87,6 +87,7 @@ def size(request, monkeypatch):
     """The layout is judged from a file's first lines, and what comes below them must count as much."""
     if request.param != "small":
         monkeypatch.setattr(delimited, "HEAD_CHARACTERS", 500)
+        monkeypatch.setattr(delimited, "_BLOCK", 500)
     return 40
 
 
@@ -211,7 +212,7 @@ def test_what_is_no_table_is_refused_with_the_cause(read, content, message):
 
 def test_too_large_a_file_is_refused_before_it_is_parsed(read, monkeypatch):
     monkeypatch.setattr(validation, "MAX_VALUES", 100)
-    monkeypatch.delattr(delimited, "_parse")
+    monkeypatch.delattr(delimited, "_Pass")
     with pytest.raises(InputError, match="24 rows x 5 columns"):
         read(text(cells()))
 

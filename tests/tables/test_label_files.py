@@ -42,6 +42,17 @@ def test_gct_with_a_description_column(read):
     assert "'Description'" in data.notes[-1]
 
 
+def test_a_total_is_no_feature(read):
+    assert_clean(read([*MATRIX, ["Total", *X.sum(axis=1)]]))
+
+
+def test_subjects_in_the_label_file_make_the_groups(read):
+    labels = [["patient_id", *LABELS[0]]] + [[int(row[0][4:]) // 2, *row] for row in LABELS[1:]]
+    data = read(labels=labels, target="status")
+    assert_clean(data)
+    assert data.groups.tolist() == [row // 2 for row in range(24)]
+
+
 def test_a_label_file_without_a_header(read):
     assert_clean(read(labels=LABELS[1:]))
 

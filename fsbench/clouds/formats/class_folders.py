@@ -1,7 +1,7 @@
 """A folder per class, perhaps inside or around `train` and `test` folders, or split by lists of names."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import PurePosixPath
@@ -20,7 +20,10 @@ LAYOUT = (
 def read(tree: Tree) -> Listing:
     known = [n for n in tree.names if n.suffix.lower() in SUFFIXES and not NOT_SHAPES.fullmatch(n.name)]
     if not known:
-        raise InputError(f"{tree.title} holds no shapes: no HDF5 shard and no {', '.join(SUFFIXES)} file.")
+        raise InputError(
+            f"{tree.title} holds no shapes: no HDF5 shard and no {', '.join(SUFFIXES)} file."
+            + (f" Passed over: {_described(tree.names)}." if tree.names else "")
+        )
     depth = _wrappers(known)
     # Beside the class folders, text files are lists and descriptions.
     beside = [
@@ -30,24 +33,35 @@ def read(tree: Tree) -> Listing:
     check_count(len(files), tree.title)
     depth = _wrappers(files)
     names = ["/".join(file.parts[depth:]) for file in files]
-    labels, parts = zip(*(_place(PurePosixPath(name), tree.title) for name in names), strict=True)
+    used = {*files, *beside}
+    # A file in a folder may be a shape in another format, and a whole class may consist of such.
+    others = [name for name in tree.names if name not in used and len(name.parts) > 1]
+    notes = (f"Files that are not read as shapes: {_described(others)}.",) if others else ()
+    try:
+        labels, parts = zip(*(_place(PurePosixPath(name), tree.title) for name in names), strict=True)
+    except InputError as error:
+        raise InputError(" ".join([str(error), *notes])) from None
     _refuse_twins(files, tree.title)
     split = split_of(parts if any(parts) else _listed_parts(tree, beside, files), names, tree.title)
-    folders, read = {file.parent for file in files}, set(files)
-    others = Counter(n.suffix or n.name for n in tree.names if n.parent in folders and n not in read)
-    left_out = ", ".join(f"{count:,} {suffix}" for suffix, count in sorted(others.items()))
-    notes = (f"Files that are not read as shapes: {left_out}.",) if others else ()
     return Listing(tree.parse(files, read_shape), labels, names, *split, notes)
 
 
+def _described(names: Sequence[PurePosixPath]) -> str:
+    """Count the files of each kind, and name the first."""
+    kinds = defaultdict(list)
+    for name in names:
+        kinds[name.suffix.lower() or "other"].append(name)
+    return ", ".join(f"{len(alike):,} {kind} (first {alike[0]})" for kind, alike in sorted(kinds.items())[:8])
+
+
 def _wrappers(files: Sequence[PurePosixPath]) -> int:
-    """How many folders enclose all the files."""
+    """Count the folders that enclose all the files."""
     levels = zip(*(file.parent.parts for file in files), strict=False)
     return len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
 
 
 def _place(name: PurePosixPath, title: str) -> tuple[str, str]:
-    """A file's class, and its part of the split if a folder gives it."""
+    """Return a file's class, and its part of the split if a folder gives it."""
     folders = name.parent.parts
     classes = [folder for folder in folders if folder.lower() not in PARTS]
     if not classes:
@@ -64,7 +78,7 @@ def _refuse_twins(files: Sequence[PurePosixPath], title: str) -> None:
 
 
 def _listed_parts(tree: Tree, beside: Sequence[PurePosixPath], files: Sequence[PurePosixPath]) -> list[str]:
-    """Each file's part by `NAME_train.txt`, `NAME_test.txt` and `NAME_val.txt`, if there are such lists."""
+    """Find each file's part by `NAME_train.txt`, `NAME_test.txt` and `NAME_val.txt`, if there are such lists."""
     lists = {n: m for n in beside if (m := re.fullmatch(r"(|.*[-_.])(train|val|test)\.txt", n.name.lower()))}
     schemes: dict[str, dict[str, str]] = {}
     for (name, match), lines in zip(lists.items(), tree.lines(lists), strict=True):

@@ -2,20 +2,28 @@
 
 import io
 import re
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
+from fsbench.clouds.formats.pcd import pcd_points
 from fsbench.clouds.shapes import MAX_POINTS, standard_cloud
 from fsbench.core.arrays import Floats
 from fsbench.core.errors import InputError
 
 MESHES = (".off", ".ply", ".obj", ".stl")
-SUFFIXES = (*MESHES, ".xyz", ".txt", ".csv", ".pts", ".ad", ".npy")
+SUFFIXES = (*MESHES, ".pcd", ".xyz", ".txt", ".csv", ".pts", ".ad", ".npy")
 AXES = ("x", "y", "z", "nx", "ny", "nz")
-FIRST_ROW = re.compile(r'[ \t",;]*(?:[-+]?\.?\d[\d.e+-]*|nan)[ \t",;]+(?:[-+]?\.?\d|nan)', re.IGNORECASE)
-HEADER = re.compile(r"^(?=.*\bx\b)(?=.*\by\b)(?=.*\bz\b)", re.IGNORECASE)
+# The points start with a line that names the three axes, or with one that starts with two numbers.
+FIRST_LINE = re.compile(
+    rb"(?im)^(?:[#/ ]+(?=x\b)|(?![#/]))(?P<content>"
+    rb"(?P<header>(?=.*\bx\b)(?=.*\by\b)(?=.*\bz\b).)"
+    rb'|[ ",;]*(?:[-+]?\.?\d[\d.e+-]*|nan)[ ",;]+(?:[-+]?\.?\d|nan))'
+)
+# Not every `#` starts a comment: spreadsheets write #N/A for a lost value.
+COMMENT = re.compile(rb"(?m)^ *#(?:[ #][^\r\n]*|(?=\r?$))")
 
 
 def read_shape(content: bytes, name: PurePosixPath) -> Floats:
@@ -26,39 +34,49 @@ def read_shape(content: bytes, name: PurePosixPath) -> Floats:
         return standard_cloud(np.lib.format.read_array(io.BytesIO(content), allow_pickle=False))
     if suffix in MESHES:
         return standard_cloud(_mesh_points(content, suffix))
-    return standard_cloud(_text_points(content.decode("utf-8-sig").replace("\N{MINUS SIGN}", "-")))
+    if suffix == ".pcd":
+        return standard_cloud(pcd_points(content))
+    return standard_cloud(_text_points(content))
 
 
-def _text_points(text: str) -> Floats:
-    """Rows of numbers, after any title, count or header."""
-    lines = [line.rstrip(" \t,;") for line in text.splitlines() if line.strip(' \t,;"')]
-    start = next((n for n, line in enumerate(lines) if FIRST_ROW.match(line) or HEADER.search(line)), None)
-    if start is None or sum(not line.startswith("#") for line in lines[start:]) < 2:
+def _axes(names: Iterable[str]) -> tuple[str, ...]:
+    return AXES if set(AXES) <= set(names) else AXES[:3]
+
+
+def _text_points(content: bytes) -> Floats:
+    """Read rows of numbers, after any title, count or header, with the parser of tables."""
+    from fsbench.tables import TableOptions, numerals
+    from fsbench.tables.formats import delimited, plaintext
+
+    text = plaintext.as_utf8(content, "it")[0].replace(b"\t", b" ").replace("\N{MINUS SIGN}".encode(), b"-")
+    start = FIRST_LINE.search(text)
+    if start is None:
         raise InputError("it has no rows of numbers. If it is not a shape, move it out of the class folders")
-    header = "" if FIRST_ROW.match(lines[start]) else lines[start].lower().lstrip("#/ ")
-    # Not every `#` starts a comment: spreadsheets write #N/A for a lost value.
-    rows = [line for line in lines[start + bool(header) :] if not re.match(r"\s*#(\s|#|$)", line)]
-    delimiter = ";" if ";" in rows[0] else None if re.search(r'[\d"]\s+["\d.+-]', rows[0]) else ","
-    # A comma that does not part two values is a decimal comma.
-    if delimiter != ",":
-        rows = [row.replace(",", ".") for row in rows]
-    elif '"' in text:
-        rows = [re.sub(r'"([-+]?\d*),(\d[\deE+-]*)"', r"\1.\2", row) for row in rows]
-    titles = [title.strip(' \t"') for title in header.split(delimiter)]
-    columns = None
-    if set(AXES[:3]) <= set(titles) and len(titles) == len(rows[0].split(delimiter)):
-        columns = [titles.index(axis) for axis in (AXES if set(AXES) <= set(titles) else AXES[:3])]
-    try:
-        table = np.loadtxt(rows, delimiter=delimiter, usecols=columns, comments=None, quotechar='"', ndmin=2)
-    except ValueError as error:
-        raise InputError(str(error).partition("; use `usecols`")[0]) from None
-    if columns is None and len(table) > 3 and table.shape[1] > 3 and (np.diff(table[:, 0]) == 1).all():
+    text = (
+        COMMENT.sub(b"", text[start.start("content") :]) if b"#" in text else text[start.start("content") :]
+    )
+    table = delimited.read_delimited(text, "it", TableOptions(), has_header=bool(start["header"]))
+    table = table.without_blank_rows()
+    titles = [name.lower() for name in table.names]
+    is_named = set(AXES[:3]) <= set(titles)
+    columns = (
+        [titles.index(axis) for axis in _axes(titles)] if is_named else range(min(len(titles), len(AXES)))
+    )
+    mark = table.decimal or ("," if b"," in text else ".")
+    parsed = [numerals.parse(table.column(column), mark) for column in columns]
+    for column, numbers in zip(columns, parsed, strict=True):
+        if numbers.faulty.any():
+            row = int(numbers.faulty.argmax())
+            raise InputError(f"point {row + 1} has {table.cells(column)[row]!r}, which is no number")
+    points = np.column_stack([numbers.values for numbers in parsed])
+    has_counter = len(points) > 3 and np.isfinite(points[0, 3:]).any() and (np.diff(points[:, 0]) == 1).all()
+    if has_counter and not is_named:
         raise InputError("its first column counts the rows. Remove it, or add a header that names x, y and z")
-    return table
+    return points
 
 
 def _mesh_points(content: bytes, suffix: str) -> Floats:
-    """Points and face normals drawn evenly over the surface, or the vertices if there are no faces."""
+    """Draw points and face normals evenly over the surface. A file without faces gives its vertices."""
     import trimesh
 
     if _is_cut_off(content, suffix):
@@ -68,7 +86,7 @@ def _mesh_points(content: bytes, suffix: str) -> Floats:
     if not parts:
         raise InputError("it holds no vertices")
     if not (surfaces := [part.triangles for part in parts if len(getattr(part, "faces", ()))]):
-        return np.vstack([part.vertices for part in parts])
+        return _ply_vertices(parts[0]) if suffix == ".ply" else np.vstack([part.vertices for part in parts])
     corners = np.vstack(surfaces)
     edges = corners[:, 1:] - corners[:, :1]
     normals = np.cross(edges[:, 0], edges[:, 1])
@@ -82,6 +100,12 @@ def _mesh_points(content: bytes, suffix: str) -> Floats:
     steps = np.where(steps.sum(axis=1, keepdims=True) > 1, 1 - steps, steps)
     positions = corners[faces, 0] + (steps * edges[faces]).sum(axis=1)
     return np.hstack([positions, normals[faces] / areas[faces, None]])
+
+
+def _ply_vertices(cloud: Any) -> Floats:
+    """Return positions and any normals. trimesh keeps a point cloud's normals only in the raw elements."""
+    vertices = cloud.metadata["_ply_raw"]["vertex"]
+    return np.column_stack([vertices["data"][axis] for axis in _axes(vertices["properties"])])
 
 
 def _is_cut_off(content: bytes, suffix: str) -> bool:

@@ -21,7 +21,7 @@ _ARFF = re.compile(rb"(?:\s*%.*\n)*+\s*@relation\s", re.IGNORECASE)
 _LIBSVM = re.compile(rb"(?:\s*#.*\n|[-+]?\d+\s*\n)*+[-+]?[\d.]+\s+(?:qid:\d+\s+)?\d+:[-+.\de]+\s")
 
 
-def load(path: Path, options: TableOptions, *, has_header: bool = False) -> "Table":
+def load(path: Path, options: TableOptions, *, has_header: bool | None = None) -> "Table":
     if not (path.is_file() or is_table_folder(path)):
         raise InputError(f"{path} is {'a folder with no Parquet parts' if path.is_dir() else 'not there'}.")
     if _OTHERS.fullmatch(path.suffix.lower()):
@@ -42,7 +42,7 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path.name} cannot be read, and may be damaged: {cause}") from None
 
 
-def _load(path: Path, options: TableOptions, has_header: bool) -> "Table":
+def _load(path: Path, options: TableOptions, has_header: bool | None) -> "Table":
     from fsbench.tables.formats import frames
 
     if path.is_dir():
@@ -84,7 +84,7 @@ def _load(path: Path, options: TableOptions, has_header: bool) -> "Table":
     return _load_text(path, options, has_header)
 
 
-def _load_text(path: Path, options: TableOptions, has_header: bool) -> "Table":
+def _load_text(path: Path, options: TableOptions, has_header: bool | None) -> "Table":
     from fsbench.tables.formats import arff, delimited, frames, geo
 
     text, encoding = plaintext.as_utf8(plaintext.unpacked(path), path.name, options.encoding)

@@ -53,7 +53,7 @@ def read_arff(text: str, options: TableOptions) -> Table:
 
 
 def _tokens(text: str) -> Lines:
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
+    for number, line in enumerate(text.split("\n"), start=1):
         tokens = _TOKEN.findall(line)
         if tokens and tokens[-1].startswith("%"):
             tokens.pop()

@@ -17,19 +17,22 @@ from fsbench.core.errors import InputError
 from fsbench.data import validation
 from fsbench.tables import numerals
 from fsbench.tables.formats.layout import Layout, find_layout
-from fsbench.tables.names import find_columns, loose
+from fsbench.tables.names import find_columns, listed, loose
 from fsbench.tables.options import TableOptions
 from fsbench.tables.table import Table
 
 HEAD_CHARACTERS = 1 << 16
 # Earlier ones win a tie: a comma may be a decimal mark, and a tab is nothing but a separator.
 _SEPARATORS = "\t;,|"
+_BLOCK = 1 << 22
 _MOST_RETRIES = 2
 # As numbers, these would lose their leading zeros or their last digits.
 _CODE = re.compile(r"0\d+|\d{16,}")
 
 
-def read_delimited(text: bytes, title: str, options: TableOptions, *, has_header: bool = False) -> Table:
+def read_delimited(
+    text: bytes, title: str, options: TableOptions, *, has_header: bool | None = None
+) -> Table:
     lines = _head(text)
     separator = _separator(lines, options.in_header)
     if separator == " ":
@@ -54,14 +57,19 @@ def read_delimited(text: bytes, title: str, options: TableOptions, *, has_header
     numeric = _plain_columns(layout.names, body, plain_mark, options)
     skipped_lines = head[layout.first - 1][1] if layout.first else 0
     for attempt in itertools.count():
+        # Only a single thread knows which row it is in, which matters once a row is odd.
+        one_pass = _Pass(layout, skipped_lines, separator, use_threads=attempt == 0 and len(text) > _BLOCK)
         try:
-            table = _parse(text, layout, skipped_lines, separator, plain_mark, numeric)
+            table = one_pass.parse(text, plain_mark, numeric)
             break
         except pa.ArrowInvalid as error:
-            # A column holds more than plain numbers further down, so it is read as text and judged later.
-            if not (column := re.search(r"column #(\d+).*conversion error", str(error))):
-                raise
-            numeric = [c for c in numeric if c != int(column[1])] if attempt < _MOST_RETRIES else []
+            if column := re.search(r"column #(\d+).*conversion error", str(error)):
+                # It holds more than plain numbers further down, so it is read as text and judged later.
+                numeric = [c for c in numeric if c != int(column[1])] if attempt < _MOST_RETRIES else []
+            elif not one_pass.use_threads:
+                raise InputError(
+                    one_pass.fault or f"{title} has a quote that is not closed: {error}"
+                ) from None
     _refuse_open_quotes(table, separator)
     return replace(table, decimal=mark, doubts_points=separator == ";")
 
@@ -132,68 +140,65 @@ def _plain_columns(names: list[str], body: list[list[str]], mark: str, options: 
     return [column for column in range(len(names)) if column not in spelt]
 
 
-def _parse(
-    text: bytes, layout: Layout, skipped_lines: int, separator: str, mark: str, numeric: list[int]
-) -> Table:
-    width = len(layout.names)
-    odd_rows = _OddRows(separator, layout.first - skipped_lines)
-    types = dict.fromkeys(map(str, range(width)), pa.string()) | dict.fromkeys(
-        map(str, numeric), pa.float64()
-    )
-    # Each column of each block has a cost, so wide files get long blocks. Only one thread knows its row.
-    block_size = min(max(1 << 22, 2500 * width), 1 << 30)
-    try:
+@dataclass
+class _Pass:
+    """One pass of pyarrow over the rows."""
+
+    layout: Layout
+    skipped_lines: int
+    separator: str
+    use_threads: bool
+    skipped_rows: dict[int, str] = field(default_factory=dict)
+    fault: str = ""
+
+    def parse(self, text: bytes, mark: str, numeric: list[int]) -> Table:
+        layout, width = self.layout, len(self.layout.names)
+        types = dict.fromkeys(map(str, range(width)), pa.string()) | dict.fromkeys(
+            map(str, numeric), pa.float64()
+        )
+        # Each column of each block has a cost, so wide files get long blocks.
+        block_size = min(max(_BLOCK, 2500 * width), 1 << 30)
         parsed = arrow_csv.read_csv(
             pa.BufferReader(text),
             arrow_csv.ReadOptions(
-                use_threads=False, block_size=block_size, skip_rows=skipped_lines, column_names=list(types)
+                use_threads=self.use_threads,
+                block_size=block_size,
+                skip_rows=self.skipped_lines,
+                column_names=list(types),
             ),
             arrow_csv.ParseOptions(
-                delimiter=separator,
+                delimiter=self.separator,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
-                invalid_row_handler=odd_rows.judge,
+                invalid_row_handler=None if self.use_threads else self._judge_odd_row,
             ),
             arrow_csv.ConvertOptions(column_types=types, null_values=numerals.NO_NUMBER, decimal_point=mark),
         )
-    except pa.ArrowInvalid as error:
-        if odd_rows.fault or "straddl" in str(error):
-            raise InputError(odd_rows.fault or "A quote is not closed, and swallows many rows.") from None
-        raise
-    numbers, start = np.empty((parsed.num_rows, len(numeric))), 0
-    for batch in parsed.select(numeric).to_batches() if numeric and parsed.num_rows else ():
-        numbers[start : start + len(batch)] = batch.to_tensor(null_to_nan=True, row_major=False)
-        start += len(batch)
-    worded = sorted(set(range(width)) - set(numeric))
-    frames = (
-        pd.DataFrame(numbers, columns=numeric, copy=False),
-        parsed.select(worded).to_pandas().set_axis(worded, axis=1),
-    )
-    rows = np.arange(parsed.num_rows + len(odd_rows.skipped)) + layout.first + 1
-    frame = pd.concat(frames, axis=1).set_axis(rows[~np.isin(rows, odd_rows.skipped)])
-    notes = [f"Lines that hold only a remark are left out: {odd_rows.remarks:,}."] if odd_rows.remarks else []
-    return Table(names=layout.names, frame=frame, notes=[*layout.notes, *notes])
+        numbers, start = np.empty((parsed.num_rows, len(numeric))), 0
+        for batch in filter(len, parsed.select(numeric).to_batches() if numeric else ()):
+            numbers[start : start + len(batch)] = batch.to_tensor(null_to_nan=True, row_major=False)
+            start += len(batch)
+        frame = pd.DataFrame(numbers, columns=numeric, copy=False)
+        if worded := sorted(set(range(width)) - set(numeric)):
+            frame = pd.concat([frame, parsed.select(worded).to_pandas().set_axis(worded, axis=1)], axis=1)
+        rows = np.arange(len(frame) + len(self.skipped_rows)) + layout.first + 1
+        frame.index = rows[~np.isin(rows, list(self.skipped_rows))]
+        remarks = listed(filter(None, self.skipped_rows.values()), 3)
+        notes = [f"Lines that hold only a remark are left out: {remarks}."] if remarks else []
+        return Table(names=layout.names, frame=frame, notes=[*layout.notes, *notes])
 
-
-@dataclass
-class _OddRows:
-    """A remark on a line of its own does no harm, but in any other row of odd length cells may have shifted."""
-
-    separator: str
-    offset: int
-    """What turns pyarrow's count of the rows into the user's."""
-    skipped: list[int] = field(default_factory=list)
-    remarks: int = 0
-    fault: str = ""
-
-    def judge(self, row: Any) -> str:
-        number, cells, width = row.number + self.offset, row.actual_columns, row.expected_columns
-        content = row.text.rstrip(f"{self.separator} ")
+    def _judge_odd_row(self, row: Any) -> str:
+        """A remark on a line of its own does no harm, but in any other odd row cells may have shifted."""
+        number = row.number - self.skipped_lines + self.layout.first
+        cells, width, content = (
+            row.actual_columns,
+            row.expected_columns,
+            row.text.rstrip(f"{self.separator} "),
+        )
         has_open_quote = content.count('"') % 2 == 1
         is_remark = cells == 1 or content.startswith(("#", "!")) or self.separator not in content
         if is_remark and not has_open_quote:
-            self.skipped.append(number)
-            self.remarks += bool(content)
+            self.skipped_rows[number] = content
             return "skip"
         cause = "a separator inside a value without quotes" if cells > width else "a file that was cut short"
         cause = "a quote that is not closed" if has_open_quote else cause

@@ -21,7 +21,9 @@ class Layout:
     notes: tuple[str, ...] = ()
 
 
-def find_layout(head: Sequence[Row], wanted: Sequence[str], *, has_header: bool = False) -> Layout | None:
+def find_layout(
+    head: Sequence[Row], wanted: Sequence[str], *, has_header: bool | None = None
+) -> Layout | None:
     """Find the header among a file's first rows, given column names that it should hold."""
     filled = [0 if row and row[0].startswith("!") else sum(map(bool, map(str.strip, row))) for row in head]
     counts = list(filter(None, filled))
@@ -45,7 +47,9 @@ def find_layout(head: Sequence[Row], wanted: Sequence[str], *, has_header: bool 
         at = max(at, below, key=lambda i: len(set(head[i]) - {""}))
     else:
         at = full[0]
-        if len(full) > 1 and not has_header and not _heads(head[at], head[full[1]]):
+        if has_header is None:
+            has_header = len(full) == 1 or _heads(head[at], head[full[1]])
+        if not has_header:
             notes = (*_above(filled, at), "The table has no header, so its columns are numbered from 1.")
             return Layout([""] * len(head[at]), at, notes)
     names = [tidy(name).removeprefix('"').removesuffix('"') for name in head[at]]

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import re
 from pathlib import Path
 
 from fsbench.core.errors import InputError
@@ -18,7 +19,7 @@ def unpacked(path: Path) -> bytes:
 
 
 def as_utf8(content: bytes, title: str, encoding: str | None = None) -> tuple[bytes, str]:
-    """Return the text in UTF-8, and the name of the encoding that it had."""
+    """Return the text in UTF-8 with a line feed after each line, and the name of the encoding that it had."""
     import chardet
 
     found = (
@@ -28,10 +29,9 @@ def as_utf8(content: bytes, title: str, encoding: str | None = None) -> tuple[by
     if found is None:
         raise InputError(f"{title} cannot be read as text. {remedy}")
     found = "utf-8" if found == "ascii" else found
-    if found == "utf-8" and content.isascii():
-        return content, found
-    try:
-        text = content.decode(found).removeprefix("\ufeff").encode()
-    except UnicodeError:
-        raise InputError(f"{title} is not {found} text throughout. {remedy}") from None
-    return text, found.lower()
+    if not (found == "utf-8" and content.isascii()):
+        try:
+            content = content.decode(found).removeprefix("\ufeff").encode()
+        except UnicodeError:
+            raise InputError(f"{title} is not {found} text throughout. {remedy}") from None
+    return re.sub(rb"\r(?!\n)", b"\n", content) if b"\r" in content else content, found.lower()

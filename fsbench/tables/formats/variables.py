@@ -93,7 +93,7 @@ def as_table(variables: Variables, options: TableOptions) -> "Table":
     for name in [name for name in variables if name not in (target, group) and _is_vector(variables[name])]:
         if max(variables[name].shape) == rows and not _usual([name], FEATURE_NAMES):
             role = table.row_names if _usual([name], SAMPLE_NAMES) else table.annotations
-            role.add(table.add(name, vector(variables[name], name, X.shape)))
+            role.add(table.add(name.rpartition(".")[2], vector(variables[name], name, X.shape)))
     return table
 
 

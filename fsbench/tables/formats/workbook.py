@@ -17,7 +17,7 @@ from fsbench.tables.table import Table
 _HEAD_ROWS = 100
 
 
-def read_workbook(path: Path, options: TableOptions, *, has_header: bool = False) -> Table:
+def read_workbook(path: Path, options: TableOptions, *, has_header: bool | None = None) -> Table:
     with path.open("rb") as file:
         book = calamine.CalamineWorkbook.from_filelike(file)
         found = []
