@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from fsbench.cli.progress import notice, progress_bar
+from fsbench.cli.stopping import stopping
 
 
 @click.command("extract")
@@ -15,6 +16,13 @@ from fsbench.cli.progress import notice, progress_bar
 @click.option("--device", type=click.Choice(["cpu", "cuda", "mps"]), default="cpu", help="For networks.")
 @click.option("--jobs", "-j", type=click.IntRange(1), help="Shapes at a time. Default: one per core.")
 @click.option("--plugin", "plugins", multiple=True, metavar="FILE.py", help="A file with your own extractor.")
+@click.option("--fresh", is_flag=True, help="Extract again, whatever is in the cache.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="For each shape, with your own extractor.  [default: 3600]",
+)
 def command(
     dataset: str,
     extractor: str | None,
@@ -23,25 +31,30 @@ def command(
     device: str,
     jobs: int | None,
     plugins: tuple[str, ...],
+    fresh: bool,
+    timeout: float | None,
 ) -> None:
     """Extract features from point clouds, and cache them.
 
     DATASET is a name from `fsbench list`, or a folder or archive of shapes. The same command resumes.
     """
     from fsbench.clouds.export import write_features
-    from fsbench.clouds.features import extract
     from fsbench.clouds.sources import find_clouds
-    from fsbench.registry.catalog import Registry
+    from fsbench.running.extraction import extract_guarded
+    from fsbench.running.guarded import guarding
     from fsbench.running.machine import cores
+    from fsbench.running.request import DEFAULT_TIMEOUT
 
     if out and out.suffix != ".npz":
         raise click.BadParameter("The name must end in .npz.", param_hint="--out")
     if out and out.exists() and not force:
         raise click.BadParameter(f"{out} exists. Add --force to replace it.", param_hint="--out")
-    registry = Registry(plugins).reported(notice)
-    clouds = find_clouds(dataset, registry)
-    with progress_bar(f"Extracting {clouds.about.name}") as progress:
-        data = extract(clouds, extractor, registry, device=device, jobs=jobs or cores(), progress=progress)
+    with stopping("The same command resumes."), guarding(timeout or DEFAULT_TIMEOUT) as guarded:
+        registry = guarded.registry(plugins).reported(notice)
+        clouds = find_clouds(dataset, registry, guarded.load)
+        options = {"device": device, "jobs": jobs or cores(), "fresh": fresh}
+        with progress_bar(f"Extracting {clouds.about.name}") as progress:
+            data = extract_guarded(clouds, extractor, registry, guarded, progress, **options)
     for note in data.notes:
         notice(note)
     if out:

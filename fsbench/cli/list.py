@@ -20,10 +20,11 @@ def command(kind: str | None, plugins: tuple[str, ...]) -> None:
     from fsbench.clouds.extractor import Extractor
     from fsbench.data.source import DataSource
     from fsbench.learners.contract import Classifier, Regressor
-    from fsbench.registry.catalog import Registry
+    from fsbench.running.guarded import guarding
     from fsbench.selection.contract import Selector
 
-    registry = Registry(plugins).reported(notice)
+    with guarding() as guarded:
+        registry = guarded.registry(plugins).reported(notice)
     selectors = [
         (
             one.name,

@@ -1,11 +1,11 @@
 """`fsbench run`."""
 
-import signal
 from typing import Any
 
 import click
 
 from fsbench.cli.progress import notice, progress_bar
+from fsbench.cli.stopping import stopping
 from fsbench.cli.table_options import table_options
 
 
@@ -66,21 +66,16 @@ def command(everything: bool, strict: bool, **options: Any) -> None:
     """
     if not (everything or any(options[name] for name in ("selectors", "datasets", "suites", "plugins"))):
         raise click.UsageError("Say what to run: --all, or selectors with -s and data sets with -d.")
-    for stop in signal.SIGINT, signal.SIGTERM:
-        signal.signal(stop, signal.default_int_handler)
-    try:
+    with stopping("Finished cells are kept, and the same command resumes."):
         from fsbench.report.terminal import summary
         from fsbench.running.request import Listener
         from fsbench.running.run import execute, request_from
 
         finished = execute(request_from(options), Listener(notice, progress_bar))
-    except KeyboardInterrupt:
-        notice("Stopped. Finished cells are kept, and the same command resumes.")
-        raise SystemExit(130) from None
     if finished.records:
         click.echo(f"\n{summary(finished.records + finished.beside)}\n")
     reused = len(finished.records) - finished.computed
     click.echo(f"Cells: {finished.computed} computed, {reused} reused, {len(finished.failed)} failed.")
     click.echo(f"Leaderboard: {finished.page}")
-    if finished.failed or (strict and not finished.is_whole):
+    if finished.failed or finished.failed_extractions or (strict and not finished.is_whole):
         raise SystemExit(1)

@@ -58,14 +58,15 @@ def command(
     from fsbench.clouds.training.job import train
     from fsbench.clouds.training.weights import Settings
     from fsbench.core.names import slug
-    from fsbench.registry.catalog import Registry
+    from fsbench.running.guarded import guarding
 
-    registry = Registry(plugins).reported(notice)
-    chosen = registry.find(Extractor, network)
-    if not isinstance(chosen, NetworkExtractor):
-        networks = ", ".join(plugin.name for plugin in registry.all(NetworkExtractor))
-        raise InputError(f"{chosen.name} needs no training. The networks are {networks}.")
-    clouds = find_clouds(dataset, registry)
+    with guarding() as guarded:
+        registry = guarded.registry(plugins).reported(notice)
+        chosen = registry.find(Extractor, network)
+        if not isinstance(chosen, NetworkExtractor):
+            networks = ", ".join(plugin.name for plugin in registry.all(NetworkExtractor))
+            raise InputError(f"{chosen.name} needs no training. The networks are {networks}.")
+        clouds = find_clouds(dataset, registry, guarded.load)
     usual = chosen.recipes[recipe]
     settings = Settings(epochs or usual.epochs, points, batch, rate or usual.rate, seed, recipe)
     out = out or Path(f"{chosen.name}-{slug(clouds.about.name)}.npz")

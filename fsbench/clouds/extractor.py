@@ -30,11 +30,11 @@ class Encoder:
 
 
 @dataclass(frozen=True)
-class Setup:
+class PreparedExtractor:
     """An extractor made ready for one data set."""
 
     label: str
-    """What reports call it."""
+    """This is what reports call it."""
     encoders: Sequence[Encoder]
     """One, or if `per_fold` one for each of `Clouds.fixed_folds`."""
     per_fold: bool = False
@@ -46,7 +46,7 @@ class Extractor(Plugin):
     kind = "extractor"
 
     defaults: Mapping[str, Any]
-    prepare: Callable[[Clouds, Mapping[str, Any]], Setup]
+    prepare: Callable[[Clouds, Mapping[str, Any]], PreparedExtractor]
     """Given the parameters that differ from their defaults. It must be quick, as every run calls it."""
     default: bool = False
     """It is used when none is named."""
@@ -57,7 +57,7 @@ class Extractor(Plugin):
             raise ContractError(f"The name {self.name!r} holds a colon, which introduces parameters.")
         require_defaults(self.name, self.defaults)
 
-    def set_up(self, clouds: Clouds, given: Mapping[str, Any]) -> Setup:
+    def set_up(self, clouds: Clouds, given: Mapping[str, Any]) -> PreparedExtractor:
         values = checked(self.name, self.defaults, given)
         return self.prepare(
             clouds, {key: value for key, value in values.items() if value != self.defaults[key]}
@@ -90,16 +90,16 @@ def extractor(
 
 def _prepare_plain(
     name: str, function: Callable[..., Any], clouds: Clouds, given: Mapping[str, Any]
-) -> Setup:
+) -> PreparedExtractor:
     encoder = Encoder(
         digest(given, clouds.upright), lambda device: _encode(partial(function, **given), clouds)
     )
-    return Setup(format_spec(name, given), [encoder])
+    return PreparedExtractor(format_spec(name, given), [encoder])
 
 
 def _prepare_learner(
     name: str, function: Callable[..., Any], clouds: Clouds, given: Mapping[str, Any]
-) -> Setup:
+) -> PreparedExtractor:
     def learn(rows: Ints, device: str) -> Encode:
         shapes = [clouds.points[row][:, :3].astype(np.float64) for row in rows]
         return _encode(function(shapes, clouds.y[rows], **given), clouds)
@@ -108,7 +108,7 @@ def _prepare_learner(
         Encoder(digest(given, clouds.upright, fold.train, clouds.y[fold.train]), partial(learn, fold.train))
         for fold in clouds.fixed_folds
     ]
-    return Setup(f"{format_spec(name, given)}, fitted per fold", encoders, per_fold=True)
+    return PreparedExtractor(f"{format_spec(name, given)}, fitted per fold", encoders, per_fold=True)
 
 
 def _encode(function: Callable[..., Any], clouds: Clouds) -> Encode:

@@ -1,11 +1,12 @@
 """From point clouds to a table of features, cached in blocks so that an interrupted extraction resumes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -24,37 +25,54 @@ from fsbench.registry.parameters import parse_spec
 BLOCK = 256
 
 
-def extract(
+def extract(clouds: Clouds, spec: str | None, registry: Registry, **options: Any) -> Dataset:
+    """Extract in this process. Only a built-in extractor's features are cached; see `features_of`."""
+    extractor, given = find_extractor(spec, registry)
+    code = fingerprint(extractor.module) if extractor.is_built_in else None
+    return features_of(clouds, extractor, given, code, **options)
+
+
+def find_extractor(spec: str | None, registry: Registry) -> tuple[Extractor, dict[str, Any]]:
+    """Read a `spec` like `dgcnn:weights=FILE`. None means the default extractor."""
+    default = next(plugin for plugin in registry.all(Extractor) if plugin.default)
+    name, given = parse_spec(spec or default.name)
+    return registry.find(Extractor, name), given
+
+
+def features_of(
     clouds: Clouds,
-    spec: str | None,
-    registry: Registry,
+    extractor: Extractor,
+    given: Mapping[str, Any],
+    code: str | None,
     *,
     device: str = "cpu",
     jobs: int = 1,
+    fresh: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Dataset:
-    """The features of every shape. `spec` is like `dgcnn:weights=FILE`; None means the default extractor.
+    """Return the features of every shape. They are cached under `code`, the extractor's version, if given.
 
     `progress` gets the shapes done and their total, and is not called if all are in the cache.
     """
-    default = next(plugin for plugin in registry.all(Extractor) if plugin.default)
-    name, given = parse_spec(spec or default.name)
-    extractor = registry.find(Extractor, name)
-    setup = extractor.set_up(clouds, given)
-    code = fingerprint(extractor.module)
-    recipes = [digest(clouds.digest, extractor.name, code, encoder.identity) for encoder in setup.encoders]
-    distinct = dict(zip(recipes, setup.encoders, strict=True))
+    prepared = extractor.set_up(clouds, given)
+    recipes = [digest(clouds.digest, extractor.name, code, encoder.identity) for encoder in prepared.encoders]
+    distinct = dict(zip(recipes, prepared.encoders, strict=True))
     rows = len(clouds.y)
     matrices = {}
     for turn, (recipe, encoder) in enumerate(distinct.items()):
-        # Code with no file, as in a notebook, can change unseen, so its features are not kept.
         folder = cache_folder() / "features" / recipe if code else None
+        if folder and fresh:
+            # All at once, so that an interrupted extraction cannot leave old blocks beside new ones.
+            for start in range(0, rows, BLOCK):
+                (folder / f"{start}.npz").unlink(missing_ok=True)
         blocks = [_cached(folder, start) for start in range(0, rows, BLOCK)]
         done = turn * rows + sum(len(block) for block in blocks if block is not None)
-        for count in _complete(blocks, clouds, extractor.name, encoder, folder, device, jobs):
-            done += count
-            if progress:
-                progress(done, rows * len(distinct))
+        steps = _complete(blocks, clouds, extractor.name, encoder, folder, device, jobs)
+        with extractor.running(), closing(steps):
+            for count in steps:
+                done += count
+                if progress:
+                    progress(done, rows * len(distinct))
         matrices[recipe] = np.concatenate(blocks, dtype=np.float64)  # type: ignore[arg-type]
     if len({matrix.shape for matrix in matrices.values()}) > 1:
         raise ContractError(f"The extractor {extractor.name} must give every fold as many features.")
@@ -63,11 +81,12 @@ def extract(
         y=clouds.y,
         classes=clouds.classes,
         groups=clouds.groups,
-        folds=clouds.fixed_folds if setup.per_fold else clouds.folds,
-        fold_features=tuple(matrices[recipe] for recipe in recipes) if setup.per_fold else (),
-        about=replace(clouds.about, extractor=setup.label),
-        notes=clouds.notes + setup.notes,
-        recipe=digest(recipes) if code else "",
+        folds=clouds.fixed_folds if prepared.per_fold else clouds.folds,
+        fold_features=tuple(matrices[recipe] for recipe in recipes) if prepared.per_fold else (),
+        about=replace(clouds.about, extractor=prepared.label),
+        notes=clouds.notes + prepared.notes,
+        # Of other extractors, nothing but the features themselves says for sure what they are.
+        recipe=digest(recipes) if extractor.is_built_in else "",
     )
 
 
@@ -84,7 +103,7 @@ def _complete(
     folder: Path | None,
     device: str,
     jobs: int,
-) -> Iterator[int]:
+) -> Generator[int, None, None]:
     """Compute and store the missing blocks, yielding the number of shapes that each step finished."""
     if not (missing := [index for index, block in enumerate(blocks) if block is None]):
         return
@@ -94,7 +113,7 @@ def _complete(
         encode = encoder.load(device)
     width = next((block.shape[1] for block in blocks if block is not None), None)
     # One thread per shape, so that no sum's order depends on `jobs`.
-    with threadpool_limits(1), ThreadPoolExecutor(max(jobs, 1)) as pool:
+    with threadpool_limits(1), _threads(jobs) as pool:
         for index in missing:
             rows = range(index * BLOCK, min((index + 1) * BLOCK, total))
             block = []
@@ -111,6 +130,16 @@ def _complete(
             blocks[index] = np.stack(block)
             if folder:
                 save_arrays(folder / f"{rows.start}.npz", {"X": blocks[index]})
+
+
+@contextmanager
+def _threads(count: int) -> Iterator[ThreadPoolExecutor]:
+    """After an error or Ctrl-C, the shapes that are still waiting are dropped."""
+    pool = ThreadPoolExecutor(max(count, 1))
+    try:
+        yield pool
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _row(clouds: Clouds, name: str, encode: Encode, row: int) -> Floats:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from fsbench.clouds.extractor import Encode, Encoder, Extractor, Setup
+from fsbench.clouds.extractor import Encode, Encoder, Extractor, PreparedExtractor
 from fsbench.clouds.shapes import MAX_POINTS, Clouds
 from fsbench.clouds.training import leakage
 from fsbench.clouds.training.backend import Backend
@@ -67,7 +67,9 @@ def check_points(points: object) -> None:
         raise InputError(f"points must be a whole number from {FEWEST_POINTS} to {MAX_POINTS}, not {points}.")
 
 
-def _prepare(name: str, backend: Callable[[], Backend], clouds: Clouds, given: Mapping[str, Any]) -> Setup:
+def _prepare(
+    name: str, backend: Callable[[], Backend], clouds: Clouds, given: Mapping[str, Any]
+) -> PreparedExtractor:
     values: dict[str, Any] = {**DEFAULTS, **given}
     if values["layer"] not in LAYERS:
         raise InputError(f"{name}'s layer must be one of {', '.join(LAYERS)}, not {values['layer']!r}.")
@@ -99,7 +101,7 @@ def _prepare(name: str, backend: Callable[[], Backend], clouds: Clouds, given: M
     if path is None:
         untrained = encoder("", lambda: backend().fresh(2, 0, **options))
         note = f"The weights of {name} are random. `fsbench train {name} DATASET` trains them."
-        return Setup(f"{title}, untrained", [untrained], notes=(note,))
+        return PreparedExtractor(f"{title}, untrained", [untrained], notes=(note,))
     # Weights may know an official split's training rows, which ties their features to that split.
     has_one_split = len(clouds.folds) == 1
     if trained is None:
@@ -112,7 +114,9 @@ def _prepare(name: str, backend: Callable[[], Backend], clouds: Clouds, given: M
         note = (
             "The authors' own scripts keep the epoch that scores best on the test shapes, which flatters it."
         )
-        return Setup(label, [encoder(content, lambda: built)], has_one_split, notes=(note, *vouched))
+        return PreparedExtractor(
+            label, [encoder(content, lambda: built)], has_one_split, notes=(note, *vouched)
+        )
     if trained.network != name:
         raise InputError(f"{path.name} holds weights of {trained.network}, not of {name}.")
     if trained.normals and not clouds.has_normals:
@@ -124,7 +128,7 @@ def _prepare(name: str, backend: Callable[[], Backend], clouds: Clouds, given: M
         f"The recipe was `{trained.settings.recipe}`, and the epoch was picked on validation rows: {epochs}."
     )
     label = f"{title}, {_training(trained, clouds)}"
-    return Setup(label, encoders, has_one_split or len(models) > 1, notes=(picked, *vouched))
+    return PreparedExtractor(label, encoders, has_one_split or len(models) > 1, notes=(picked, *vouched))
 
 
 def _training(weights: Weights, clouds: Clouds) -> str:

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.clouds.code import code_digest
 from fsbench.clouds.formats import class_folders, fold_lists, shards
 from fsbench.clouds.formats.tree import files_under, open_tree
 from fsbench.clouds.shapes import Clouds
@@ -19,6 +18,7 @@ from fsbench.core.errors import InputError
 from fsbench.core.storage import cache_folder, load_arrays, save_arrays
 from fsbench.data.dataset import About, Fold
 from fsbench.data.target import encode_labels
+from fsbench.registry.fingerprint import fingerprint
 
 STORED_AS_JSON = ("classes", "names", "notes", "digest", "has_normals")
 
@@ -65,9 +65,7 @@ def _read(path: Path, up: str, normals: bool) -> Clouds:
     stats = [(str(file), file.stat()) for file in (files_under(path) if path.is_dir() else [path])]
     state = digest(
         [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats],
-        code_digest(
-            "readers.py", "shapes.py", "formats/*.py", "../tables/numerals.py", "../tables/formats/*.py"
-        ),
+        fingerprint(__name__, within=("fsbench.clouds", "fsbench.tables")),
     )
     # One entry per source, so that editing a folder does not pile up copies of it.
     entry = cache_folder() / "shapes" / digest(str(path), up, normals)

@@ -15,3 +15,7 @@ class Skip(InputError):
 
 class ContractError(InputError):
     """A plugin's declaration or answer breaks its contract."""
+
+
+class PluginFailure(InputError):
+    """A plugin's code crashed, exited, ran past a limit, or raised an error that it did not mean to."""

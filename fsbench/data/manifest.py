@@ -15,6 +15,7 @@ from fsbench.data import download
 from fsbench.data.dataset import About
 from fsbench.data.download import Copy
 from fsbench.data.source import Access, DataSource
+from fsbench.registry.fingerprint import files_digest
 
 # Of a loader in any other package it is not known what it imports or reads.
 KNOWN_LOADER_PACKAGES = ("fsbench", "fsbench_datasets")
@@ -134,5 +135,5 @@ def _file_states(path: Path) -> list[tuple[str, int, int, int]] | None:
 def _code_digest(package: str) -> str:
     """Digest the data libraries' versions and a loader's package. fsbench's own code is the caller's part."""
     files = [] if package == "fsbench" else resources.files(package).iterdir()
-    sources = {file.name: file.read_text(encoding="utf-8") for file in files if file.name.endswith(".py")}
+    sources = files_digest(Path(str(file)) for file in files if file.name.endswith(".py"))
     return digest(sources, [metadata.version(library) for library in DATA_LIBRARIES])

@@ -2,7 +2,6 @@
 
 import json
 import statistics
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from fsbench.core.arrays import Ints, digest
+from fsbench.core.clock import cpu_seconds
 from fsbench.core.compiling import watching_compiler
 from fsbench.core.storage import load_arrays, save_arrays
 from fsbench.core.text import one_line
@@ -74,10 +74,10 @@ class Ranker:
         self, trial: Trial, parameters: Mapping[str, Any], k: int | None, seed: list[int]
     ) -> dict[str, Any]:
         rows = trial.training
-        marks = [_cpu_seconds()]
+        marks = [cpu_seconds()]
 
         def mark() -> None:
-            marks.append(_cpu_seconds())
+            marks.append(cpu_seconds())
 
         with watching_compiler(mark, mark):
             ranking = host.call(self.selector, rows, parameters, k, seed, seeded_ties=True)
@@ -91,7 +91,3 @@ class Ranker:
             "notes": np.array([one_line(note) for note in ranking.notes], dtype=str),
         }
         return {name: value for name, value in entry.items() if value is not None}
-
-
-def _cpu_seconds() -> float:
-    return time.process_time()

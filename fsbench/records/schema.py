@@ -133,6 +133,8 @@ class Selection:
     """Up to 20 feature names, each with the share of folds that chose it."""
     candidates: tuple[Mapping[str, Any], ...] = ()
     """In a search: the parameters at each grid point, or `{"draw": i}` for random orders."""
+    files_read: tuple[str, ...] = ()
+    """A digest of each file that a plugin read only with these parameters or this data."""
 
     @property
     def identity(self) -> str:
@@ -168,6 +170,8 @@ class Scores:
     """In a search: the choice on each fold. Under `paper` all folds have the same."""
     surface: Floats | None = None
     """Under `paper`: the headline metric on the test rows by (candidate, size), for KNN at its best K."""
+    files_read: tuple[str, ...] = ()
+    """These are as a selection's, for the selector and the learner."""
 
     @property
     def tally(self) -> Tally | None:

@@ -1,56 +1,178 @@
-"""A digest of a plugin's code, so that an edit makes its results stale."""
+"""Digests of source code. They hold no path, and comments, docstrings and formatting do not move them."""
 
 import ast
-import sys
-from collections.abc import Iterator
+import functools
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 from fsbench.core.arrays import digest
+from fsbench.registry.libraries import is_user_module, top_level_paths
+
+BUILT_IN_CODE = ("fsbench_plugins", "fsbench.core.scaling", "fsbench.learners")
+"""What counts as a built-in plugin's code, if it imports it. The host's version stands for the rest."""
+
+ESTIMATOR_LIBRARIES = {"sklearn": "scikit-learn", "lightgbm": "lightgbm"}
+"""A built-in plugin that imports one of these leaves its method to it, so its version counts."""
 
 
-def source_files(module: str) -> dict[str, Path]:
-    file = getattr(sys.modules.get(module), "__file__", None)
-    return imported_files(Path(file), module) if file and Path(file).is_file() else {}
+@dataclass(frozen=True)
+class Import:
+    module: str
+    level: int = 0
+    """The number of leading dots."""
 
 
-def imported_files(file: Path, module: str = "") -> dict[str, Path]:
-    """A file and all that it imports from its own package or folder, by relative path."""
-    start = file.resolve()
-    root = start.parents[module.count(".") + (start.name == "__init__.py")]
-    # Beside a package or an installed module lie other people's libraries.
-    is_loose = start.parent == root and root.name not in ("site-packages", "dist-packages")
-    own_package = module.partition(".")[0]
-    found = {start}
-    waiting = [start] if start.suffix == ".py" else []
-    while waiting:
-        for parts in _imports(waiting.pop(), root):
-            if parts[0] == own_package or (is_loose and parts[0] != "fsbench"):
-                for path in root.joinpath(*parts).with_suffix(".py"), root.joinpath(*parts, "__init__.py"):
-                    if path not in found and path.is_file():
-                        found.add(path)
-                        waiting.append(path)
-    return {path.relative_to(root).as_posix(): path for path in sorted(found)}
+@dataclass(frozen=True)
+class Syntax:
+    digest: str
+    imports: tuple[Import, ...]
+    """All that it may import, also inside functions. Some name an attribute, not a module."""
 
 
-def fingerprint(module: str) -> str | None:
-    """The digest of those files' text, with no path in it. None for code that has no file."""
-    texts = [path.read_bytes().replace(b"\r\n", b"\n") for path in source_files(module).values()]
-    return digest(sorted(text.decode("latin-1") for text in texts)) if texts else None
+@functools.cache
+def fingerprint(module: str, within: tuple[str, ...] = BUILT_IN_CODE) -> str:
+    """Digest one of fsbench's own modules, with all that it imports from the packages `within`."""
+    files = _reachable(module_files(module), lambda file: _imported_within(file, within))
+    versions = {version for file in files for version in _estimator_versions(file)}
+    return digest(sorted(map(_own_file_digest, files)), sorted(versions))
 
 
-def _imports(file: Path, root: Path) -> Iterator[list[str]]:
-    """The dotted names that a file may import, split at the dots."""
-    package = list(file.relative_to(root).parts[:-1])
+def files_digest(files: Iterable[Path]) -> str:
+    return digest(sorted(map(file_digest, files)))
+
+
+def file_digest(file: Path) -> str:
+    """Digest a file's content, which for Python is its syntax tree. A file that cannot be read has none."""
     try:
-        tree = ast.parse(file.read_bytes())
-    except SyntaxError:  # Its text still counts, and importing it reports the fault.
+        if file.suffix == ".py":
+            return syntax_of(file).digest
+        with file.open("rb") as content:
+            return hashlib.file_digest(content, "sha256").hexdigest()[:32]
+    except OSError:
+        return ""
+
+
+def with_user_imports(files: Iterable[Path]) -> set[Path]:
+    """Return the files with all of the user's modules that they may import."""
+    return _reachable(files, lambda file: _imported(file, is_user_module))
+
+
+def module_files(module: str) -> list[Path]:
+    """Return the files that importing a module runs: its own and its packages'. Nothing is imported."""
+    below = module.split(".")[1:]
+    return [file for top in top_level_paths(module) for file in _files_along(top, below)]
+
+
+def syntax_of(file: Path) -> Syntax:
+    return _parsed(file.read_bytes())
+
+
+def _files_along(path: Path, below: list[str]) -> Iterator[Path]:
+    if path.is_file():
+        yield path
         return
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            base = package[: len(package) - node.level + 1] if node.level else []
-            base = base + (node.module.split(".") if node.module else [])
-            if base:
-                yield base
-            yield from ([*base, alias.name] for alias in node.names)
+    if (path / "__init__.py").is_file():
+        yield path / "__init__.py"
+    if below and below[0]:
+        module = path / f"{below[0]}.py"
+        if module.is_file():
+            yield module
+        if (path / below[0]).is_dir():
+            yield from _files_along(path / below[0], below[1:])
+
+
+def _reachable(files: Iterable[Path], imported_by: Callable[[Path], set[Path]]) -> set[Path]:
+    found, waiting = set(), set(files)
+    while waiting:
+        found.add(file := waiting.pop())
+        waiting |= imported_by(file) - found
+    return found
+
+
+def _imported(file: Path, is_followed: Callable[[str], bool]) -> set[Path]:
+    """Return the files that one imports, relatively or by a name that `is_followed`."""
+    files: set[Path] = set()
+    for imported in syntax_of(file).imports if file.suffix == ".py" else ():
+        if 0 < imported.level <= len(file.parents):
+            files.update(_files_along(file.parents[imported.level - 1], imported.module.split(".")))
+        elif is_followed(imported.module):
+            files.update(module_files(imported.module))
+    return files
+
+
+# fsbench's own files are read once in a process, as they are imported once.
+_own_file_digest = functools.cache(file_digest)
+
+
+@functools.cache
+def _imported_within(file: Path, packages: tuple[str, ...]) -> set[Path]:
+    return _imported(file, lambda module: any(f"{module}.".startswith(f"{one}.") for one in packages))
+
+
+@functools.cache
+def _estimator_versions(file: Path) -> list[str]:
+    if "fsbench_plugins" not in file.parts:  # The learners import scikit-learn only for users' estimators.
+        return []
+    packages = {imported.module.partition(".")[0] for imported in syntax_of(file).imports}
+    names = [name for package, name in ESTIMATOR_LIBRARIES.items() if package in packages]
+    return [f"{name} {found.version}" for name in names for found in metadata.distributions(name=name)]
+
+
+@functools.cache
+def _parsed(source: bytes) -> Syntax:
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):  # Its text still counts, and importing it reports the fault.
+        return Syntax(digest(source.hex()), ())
+    words: list[str] = []
+    imports: list[Import] = []
+    _spell(tree, words, imports)
+    return Syntax(digest(" ".join(words)), tuple(imports))
+
+
+def _spell(node: Any, words: list[str], imports: list[Import]) -> None:
+    """Write a tree out. Unlike `ast.dump` it omits empty fields, which differ between Python's versions."""
+    if isinstance(node, ast.Constant):
+        words.append(ascii(node.value))
+        return
+    if not isinstance(node, ast.AST):
+        words.append(str(node))
+        return
+    imports += _imports_of(node)
+    words.append(type(node).__name__)
+    for name in node._fields:
+        value = getattr(node, name, None)
+        if isinstance(value, list):
+            children = [child for child in value if not _does_nothing(child, node)]
+        else:
+            children = [] if value is None else [value]
+        if children:
+            words.append(f"{name}(")
+            for child in children:
+                _spell(child, words, imports)
+            words.append(")")
+
+
+def _does_nothing(node: Any, parent: ast.AST) -> bool:
+    if isinstance(node, ast.Expr):
+        return isinstance(node.value, ast.Constant)
+    if isinstance(parent, ast.JoinedStr):
+        return isinstance(node, ast.Constant) and node.value == ""
+    return isinstance(node, ast.Pass)
+
+
+def _imports_of(node: ast.AST) -> list[Import]:
+    if isinstance(node, ast.Import):
+        return [Import(alias.name) for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        prefix = f"{node.module}." if node.module else ""
+        return [Import(prefix + alias.name, node.level) for alias in node.names]
+    if isinstance(node, ast.Call) and node.args and isinstance(name := node.args[0], ast.Constant):
+        called = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
+        if called in ("import_module", "__import__") and isinstance(name.value, str):
+            return [Import(name.value.lstrip("."), len(name.value) - len(name.value.lstrip(".")))]
+    return []

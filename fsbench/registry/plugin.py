@@ -1,14 +1,17 @@
 """What all plugins share, and the hook through which they reach the registry."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from importlib.util import find_spec
 from types import ModuleType
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, SupportsIndex, TypeVar
 
 import pluggy
 
 from fsbench.core.errors import ContractError, InputError
+from fsbench.registry.files import PluginFile
+from fsbench.registry.libraries import is_own_module
 
 hookspec = pluggy.HookspecMarker("fsbench")
 hookimpl = pluggy.HookimplMarker("fsbench")
@@ -24,7 +27,7 @@ class Plugin:
 
     name: str
     module: str
-    """The module whose source, with what it imports from its own package, is this plugin's code."""
+    """The module that declares it."""
     summary: str = ""
     citation: str = ""
     bibtex: str = ""
@@ -32,6 +35,8 @@ class Plugin:
     """The packages that it imports and that fsbench does not bring, by their import names."""
     extra: str = ""
     """The extra of fsbench that installs those packages, if there is one."""
+    file: PluginFile | None = None
+    """The loose file from which the registry loaded it, if it did."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip() or not self.name.isprintable():
@@ -39,11 +44,33 @@ class Plugin:
                 f"A {self.kind} needs a name of printable text on one line, not {self.name!r}."
             )
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """A plugin from a file travels by name, and the worker loads the file for itself."""
+        if self.file is None:
+            return super().__reduce_ex__(protocol)
+        from fsbench.registry.catalog import plugin_in_file
+
+        return plugin_in_file, (self.file.path, self.kind, self.name)
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.file is None and is_own_module(self.module)
+
+    @property
+    def origin(self) -> str:
+        """The file or the package that it comes from."""
+        return str(self.file.path) if self.file else self.module.partition(".")[0]
+
+    def running(self) -> AbstractContextManager[None]:
+        """Put the modules beside its file in place, for code of its own that outlives a call to it."""
+        return self.file.running() if self.file else nullcontext()
+
     @property
     def obstacle(self) -> str:
         """A sentence on what must be installed before it can run, or nothing if it can run."""
         wanted = [self.requires] if isinstance(self.requires, str) else self.requires
-        absent = " and ".join(package for package in wanted if find_spec(package) is None)
+        with self.running():
+            absent = " and ".join(package for package in wanted if find_spec(package) is None)
         if not absent:
             return ""
         remedy = f" Install fsbench with its `{self.extra}` extra." if self.extra else ""

@@ -1,10 +1,11 @@
 """How data sets and plugins are described in records, and the key under which a selection is reused."""
 
 import json
+import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from fsbench.core.arrays import digest
@@ -12,9 +13,7 @@ from fsbench.data import splits
 from fsbench.data.dataset import Dataset
 from fsbench.learners.contract import Learner
 from fsbench.records.schema import DataCard, LearnerCard, SelectorCard, Setting
-from fsbench.registry.fingerprint import fingerprint
 from fsbench.registry.parameters import format_spec
-from fsbench.registry.plugin import Plugin
 from fsbench.selection import host
 from fsbench.selection.contract import Selector
 
@@ -40,13 +39,17 @@ def data_card(data: Dataset, place: str = "") -> DataCard:
     )
 
 
-def selector_card(selector: Selector, given: Mapping[str, Any], display_name: str = "") -> SelectorCard:
+def selector_card(
+    selector: Selector, given: Mapping[str, Any], code: str, display_name: str = ""
+) -> SelectorCard:
     return SelectorCard(
         name=selector.name,
         label=format_spec(selector.name, given),
         display_name=display_name,
-        code=code_digest(selector),
-        parameters=_as_stored(selector.defaults | dict(given)),
+        code=code,
+        parameters=_as_stored(
+            {name: _without_path(one) for name, one in selector.defaults.items()} | dict(given)
+        ),
         grid=_as_stored({name: list(values) for name, values in selector.grid.items() if name not in given}),
         supervised=selector.supervised,
         summary=selector.summary,
@@ -58,17 +61,8 @@ def selector_card(selector: Selector, given: Mapping[str, Any], display_name: st
     )
 
 
-def learner_card(learner: Learner) -> LearnerCard:
-    code = "" if learner.family else code_digest(learner)
+def learner_card(learner: Learner, code: str) -> LearnerCard:
     return LearnerCard(name=learner.name, family=learner.family, code=code)
-
-
-def code_digest(plugin: Plugin) -> str:
-    source = fingerprint(plugin.module)
-    if source and plugin.module != "__main__":
-        return source
-    # In a script or notebook, the values that a function refers to can change while no file does.
-    return digest(source, cloudpickle.dumps(plugin).hex())
 
 
 def _untested_classes(data: Dataset) -> list[str]:
@@ -79,5 +73,12 @@ def _untested_classes(data: Dataset) -> list[str]:
     return [f"No score covers these classes, which have no test row: {', '.join(absent)}."] if absent else []
 
 
+def _without_path(default: Any) -> Any:
+    """The selector's version stands for the file that a default names."""
+    is_path = isinstance(default, Path) or (isinstance(default, str) and Path(default).is_absolute())
+    return Path(default).name if is_path else default
+
+
 def _as_stored(values: Mapping[str, Any]) -> dict[str, Any]:
-    return dict(json.loads(json.dumps(values, default=repr)))
+    """An object's address differs in each process, so it is left out."""
+    return dict(json.loads(json.dumps(values, default=lambda value: re.sub(r" at 0x\w+", "", repr(value)))))

@@ -5,7 +5,6 @@ import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 from fsbench.core.arrays import digest, is_sparse
@@ -16,8 +15,10 @@ from fsbench.evaluation.experiment import Experiment
 from fsbench.evaluation.ranker import Ranker
 from fsbench.learners.contract import Learner
 from fsbench.records.schema import Record, Selection
-from fsbench.registry.fingerprint import fingerprint
+from fsbench.registry.fingerprint import files_digest, fingerprint, module_files, with_user_imports
+from fsbench.registry.plugin import Plugin
 from fsbench.running.cards import selection_key
+from fsbench.running.workers.job import Workplace
 from fsbench.selection.contract import Selector
 
 
@@ -33,18 +34,27 @@ class Cell:
     earlier: Sequence[Selection] = ()
     fresh: bool = False
     clusters_every_size: bool = False
+    sources: Sequence[str | None] = ()
+    """On its way to a worker: the `package_digest` of each of its plugins, as the run has them."""
 
-    def compute(self, data: Dataset, cache: Path) -> Record:
+    @property
+    def plugins(self) -> list[Plugin]:
+        return [*filter(None, [self.selector]), *self.learners]
+
+    def compute(self, place: Workplace) -> Record:
+        data, cache = place.data, place.cache
         selection, ranker = self.pending.selection, None
         card, setting = selection.selector, selection.setting
         if selection.key != selection_key(
             selection.data, card, replace(setting, evaluation=protocols.VERSION)
         ):
             raise InputError("This worker has another version of fsbench than the run. Install the same one.")
+        for plugin, expected in zip(self.plugins, self.sources, strict=False):
+            if expected and package_digest(plugin) not in (expected, None):
+                raise InputError(
+                    f"{plugin.name}'s code was edited during the run, or differs on this worker."
+                )
         if self.selector:
-            module = self.selector.module
-            if module != "__main__" and _source_digest(module) not in (card.code, None):
-                raise InputError(f"{card.name}'s code was edited during the run, or differs on this worker.")
             ranker = Ranker(self.selector, cache / digest(card.name, card.code, data.digest), self.fresh)
         experiment = Experiment(
             data=data,
@@ -67,10 +77,15 @@ class Cell:
             own = self.selector.memory(rows, features, int(data.strata.max()) + 1)
         if self.selector and is_sparse(data.X) and not self.selector.sparse:
             own += dense
-        return 2 * stored + max(own, 2 * dense * self.pending.selection.sizes[-1] / features)
+        return float(2 * stored + max(own, 2 * dense * self.pending.selection.sizes[-1] / features))
 
 
-_source_digest = functools.cache(fingerprint)
+def package_digest(plugin: Plugin) -> str | None:
+    """Digest the code of an installed plugin, of which each machine of a cluster has its own copy."""
+    if plugin.is_built_in:
+        return fingerprint(plugin.module) if isinstance(plugin, Selector) else None
+    files = [] if plugin.file or plugin.module == "__main__" else module_files(plugin.module)
+    return files_digest(with_user_imports(files)) if files else None
 
 
 @functools.cache

@@ -15,6 +15,7 @@ from fsbench.records.schema import LearnerCard, SelectorCard
 from fsbench.registry.catalog import Registry
 from fsbench.running.cards import learner_card, selector_card
 from fsbench.running.request import Request
+from fsbench.running.versions import Versions
 from fsbench.selection.contract import Selector
 from fsbench.selection.host import resolve
 
@@ -28,7 +29,11 @@ class Entrant:
 
 
 def entrants(
-    specs: Sequence[Any], protocol: Protocol, registry: Registry, notice: Callable[[str], None]
+    specs: Sequence[Any],
+    protocol: Protocol,
+    registry: Registry,
+    versions: Versions,
+    notice: Callable[[str], None],
 ) -> list[Entrant]:
     """The references always run, and first, since random orders take longest."""
     everyone = registry.all(Selector)
@@ -38,7 +43,7 @@ def entrants(
             notice(f"Not run: {selector.obstacle}")
     found: dict[str, Entrant] = {}
     for spec in [*(selector for selector in everyone if selector.reference), *specs]:
-        for entrant in _variants(spec, protocol, registry):
+        for entrant in _variants(spec, protocol, registry, versions):
             held = found.setdefault(entrant.card.label, entrant)
             if held.selector is not entrant.selector:
                 raise InputError(f"Two selectors are called {entrant.card.label!r}. Rename one.")
@@ -51,7 +56,7 @@ def entrants(
 
 
 def learners(
-    request: Request, protocol: Protocol, registry: Registry
+    request: Request, protocol: Protocol, registry: Registry, versions: Versions
 ) -> dict[Task, dict[LearnerCard, Learner]]:
     """Return each task's learners. A task with none named gets the kinds that the other one has."""
     kinds: dict[Task, tuple[type[Learner], Sequence[Any]]] = {
@@ -65,12 +70,13 @@ def learners(
         listed = named[task] or [learner for learner in registry.all(kind) if learner.family in families]
         for learner in listed:
             learner.require()
-        cards = {learner_card(learner): learner for learner in listed}
+        # The evaluation's version stands for a built-in learner's code.
+        cards = {learner_card(one, "" if one.is_built_in else versions.of(one).code): one for one in listed}
         chosen[task] = {card: cards[card] for card in sorted(cards, key=listing_order)}
     return chosen
 
 
-def _variants(spec: Any, protocol: Protocol, registry: Registry) -> Iterator[Entrant]:
+def _variants(spec: Any, protocol: Protocol, registry: Registry, versions: Versions) -> Iterator[Entrant]:
     """Read `Display name=selector:a=1|2,b=3`, in which a bar separates the values of a sweep."""
     display_name, specs = "", [spec]
     if isinstance(spec, str):
@@ -93,4 +99,4 @@ def _variants(spec: Any, protocol: Protocol, registry: Registry) -> Iterator[Ent
         # Fixing a parameter at its default changes nothing, unless that takes it off a searched grid.
         searched = selector.grid if protocol.searches_grid else {}
         changed = {key: v for key, v in given.items() if key in searched or v != selector.defaults[key]}
-        yield Entrant(selector, changed, selector_card(selector, changed, name))
+        yield Entrant(selector, changed, selector_card(selector, changed, versions.of(selector).code, name))

@@ -12,12 +12,13 @@ from typing import Any
 
 from fsbench.clouds.extractor import Extractor
 from fsbench.core.arrays import digest
-from fsbench.core.errors import InputError, Unavailable
+from fsbench.core.errors import InputError, PluginFailure, Unavailable
 from fsbench.core.names import canonical, suggestion
 from fsbench.core.storage import write_text
 from fsbench.core.text import one_line
 from fsbench.data.dataset import Dataset
 from fsbench.data.download import supplied_folder
+from fsbench.data.lookup import find_source
 from fsbench.data.source import Access, DataSource
 from fsbench.records import codec
 from fsbench.records.schema import Absence, DataCard
@@ -26,6 +27,7 @@ from fsbench.registry.catalog import Registry
 from fsbench.registry.fingerprint import fingerprint
 from fsbench.registry.parameters import parse_spec
 from fsbench.running.cards import data_card
+from fsbench.running.guarded import Guarded
 from fsbench.running.machine import cores
 from fsbench.running.request import Listener, Request
 from fsbench.tables import TableOptions, is_table_folder, read_table
@@ -46,10 +48,15 @@ class KnownCards:
 class Inputs:
     """Every name is checked at once, so that a slip costs no waiting."""
 
-    def __init__(self, request: Request, registry: Registry, store: Store, listener: Listener) -> None:
+    def __init__(
+        self, request: Request, registry: Registry, store: Store, guarded: Guarded, listener: Listener
+    ) -> None:
         self._request, self._registry, self._store, self._listener = request, registry, store, listener
+        self._guarded = guarded
         supplied_folder()  # A wrong FSBENCH_DATA is one error, not one for each data set.
-        self.named = [self._resolve(wanted) for wanted in request.datasets]
+        self.named: list[Input] = [
+            one if isinstance(one, Dataset) else find_source(one, registry) for one in request.datasets
+        ]
         sources = registry.all(DataSource)
         suites = sorted({suite for source in sources for suite in source.suites})
         for suite in request.suites:
@@ -71,6 +78,7 @@ class Inputs:
         self._identities: dict[Input, str | None] = {}
         self._titles: dict[str, tuple[Input, DataCard]] = {}
         self.absences: list[Absence] = []
+        self.failed_extractions = 0
 
     def known_cards(self, wanted: Input) -> list[DataCard] | None:
         """Return the cards of an input without loading it, if it is as it was when it was last loaded."""
@@ -89,7 +97,9 @@ class Inputs:
         try:
             loaded = self._load(wanted)
         except Exception as error:
-            is_users_fault = isinstance(error, InputError) and not isinstance(error, Unavailable)
+            is_users_fault = isinstance(error, InputError) and not isinstance(
+                error, Unavailable | PluginFailure
+            )
             if not isinstance(wanted, DataSource) or (wanted in self.named and is_users_fault):
                 raise
             cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
@@ -104,25 +114,13 @@ class Inputs:
         titled = [(self._titled(wanted, card), data) for card, data in zip(cards, loaded, strict=True)]
         return [(card, data) for card, data in titled if self._has_task(wanted, card)]
 
-    def _resolve(self, wanted: Any) -> Input:
-        if isinstance(wanted, Dataset):
-            return wanted
-        known = [canonical(source.name) for source in self._registry.all(DataSource)]
-        if isinstance(wanted, Path) or (isinstance(wanted, str) and canonical(wanted) not in known):
-            path = Path(wanted).expanduser()
-            if wanted and path.exists():
-                return path
-            if isinstance(wanted, Path) or path.suffix or len(path.parts) > 1:
-                raise InputError(f"The file {path} does not exist.")
-        return self._registry.find(DataSource, wanted)
-
     def _access(self, source: DataSource) -> Access:
         return Access(offline=self._request.offline, copy=self._pins.get(canonical(source.name)))
 
     def _load(self, wanted: Input) -> list[Dataset]:
         data: Any = wanted
         if isinstance(wanted, DataSource):
-            data = wanted.load(self._access(wanted))
+            data = self._guarded.load(wanted, self._access(wanted))
         elif isinstance(wanted, Path) and _holds_shapes(wanted):
             from fsbench.clouds.readers import read_clouds
 
@@ -131,14 +129,23 @@ class Inputs:
             data = read_table(wanted, self._request.table)
         if isinstance(data, Dataset):
             return [data if data.about.name else replace(data, about=replace(data.about, name="data"))]
-        return [self._extract(data, spec) for spec in dict.fromkeys(self._request.extractors) or [None]]
+        specs = dict.fromkeys(self._request.extractors) or [None]
+        return [features for spec in specs for features in self._extract(data, spec)]
 
-    def _extract(self, clouds: Any, spec: str | None) -> Dataset:
-        from fsbench.clouds.features import extract
+    def _extract(self, clouds: Any, spec: str | None) -> list[Dataset]:
+        """An extractor that crashes or hangs costs its own features, and the run goes on."""
+        from fsbench.running.extraction import extract_guarded
 
-        device, jobs = self._request.device, self._request.jobs or cores()
-        with self._listener.progress(f"Extracting {clouds.about.name}") as progress:
-            return extract(clouds, spec, self._registry, device=device, jobs=jobs, progress=progress)
+        request = self._request
+        options = {"device": request.device, "jobs": request.jobs or cores(), "fresh": request.fresh}
+        try:
+            with self._listener.progress(f"Extracting {clouds.about.name}") as progress:
+                return [extract_guarded(clouds, spec, self._registry, self._guarded, progress, **options)]
+        except PluginFailure as error:
+            self._listener.notice(f"Not run: {clouds.about.name}. {error}")
+            self.absences.append(Absence(clouds.about.name, "Its extractor failed."))
+            self.failed_extractions += 1
+            return []
 
     def _has_task(self, wanted: Input, card: DataCard) -> bool:
         """--task says how to read a file of the user's, and picks among the data sets of a suite."""
@@ -158,7 +165,7 @@ class Inputs:
         if self._request.extractors:
             return None
         if isinstance(wanted, DataSource):
-            source = wanted.identify(self._access(wanted))
+            source = wanted.identify(self._access(wanted)) if wanted.is_built_in else None
             return source and digest(source, self._reading_code)
         table = self._request.table
         files = [Path(file).expanduser() for file in (wanted, table.labels) if isinstance(file, str | Path)]

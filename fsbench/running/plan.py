@@ -20,6 +20,7 @@ from fsbench.running.cards import selection_key
 from fsbench.running.cell import Cell
 from fsbench.running.entrants import Entrant
 from fsbench.running.request import Listener, Request
+from fsbench.running.versions import Versions
 
 
 @dataclass
@@ -35,15 +36,19 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, request: Request, registry: Registry, store: Store, listener: Listener) -> None:
-        self._request, self._store = request, store
+    def __init__(
+        self, request: Request, registry: Registry, store: Store, versions: Versions, listener: Listener
+    ) -> None:
+        self._request, self._store, self._versions = request, store, versions
         if canonical(request.protocol) not in protocols.PROTOCOLS:
             hint = suggestion(request.protocol, protocols.PROTOCOLS)
             known = ", ".join(protocols.PROTOCOLS)
             raise InputError(f"No protocol is called {request.protocol!r}.{hint} There are: {known}.")
         self.protocol = protocols.PROTOCOLS[canonical(request.protocol)]
-        self.entrants = entrants.entrants(request.selectors, self.protocol, registry, listener.notice)
-        self._learners = entrants.learners(request, self.protocol, registry)
+        self.entrants = entrants.entrants(
+            request.selectors, self.protocol, registry, versions, listener.notice
+        )
+        self._learners = entrants.learners(request, self.protocol, registry, versions)
         self._shard, self._shards = request.shard_place()
         self._published = None if request.beside is None else Store(request.beside).require()
 
@@ -134,7 +139,7 @@ class Planner:
             except Damaged:
                 plan.notices.append(f"The record {path} is damaged, and is computed again.")
                 continue
-            if record.selection.key == wanted.key and record.selection.status == "ok":
+            if self._serves(record.selection, wanted) and record.selection.status == "ok":
                 found.append(record)
         if not found:
             return None
@@ -143,11 +148,20 @@ class Planner:
             one.learner: one
             for record in reversed(found)
             for one in record.scores
-            if one.status == "ok" and one.selection == selection.identity
+            if one.status == "ok"
+            and one.selection == selection.identity
+            and self._versions.are_unchanged(set(one.files_read) - set(selection.files_read))
         }
         # The wording of a manifest or a docstring can change while the figures stay.
         selection = replace(selection, data=wanted.data, selector=wanted.selector)
         return Record(selection, tuple(scores[card] for card in plan.learners if card in scores))
+
+    def _serves(self, stored: Selection, wanted: Selection) -> bool:
+        """A published selector that only stands beside the entrants is taken as it is."""
+        is_entered = any(entrant.card.label == wanted.selector.label for entrant in self.entrants)
+        return stored.key == wanted.key and (
+            not is_entered or self._versions.are_unchanged(stored.files_read)
+        )
 
     def _earlier(self, wanted: Selection) -> Iterator[Selection]:
         """Yield the same selection at any sizes, from either folder."""
@@ -155,7 +169,7 @@ class Planner:
         for store in self._stores():
             for folder in settings_in(store.home(wanted.data, self.protocol.name)):
                 found = _readable(folder / name)
-                if found and found.key == wanted.key and found.subsets:
+                if found and self._serves(found, wanted) and found.subsets:
                     yield found
 
     def _published_others(self, plan: Plan, setting: Setting) -> list[SelectorCard]:

@@ -10,15 +10,17 @@ from fsbench.core.errors import InputError, Unavailable
 from fsbench.core.names import suggestion
 from fsbench.records.schema import Absence, Record
 from fsbench.records.store import Store
-from fsbench.registry.catalog import Registry
 from fsbench.report.pages import check_writable, write_pages
+from fsbench.running import machine
+from fsbench.running.dispatch import Dispatcher
+from fsbench.running.guarded import Guarded
 from fsbench.running.inputs import Inputs
 from fsbench.running.ledger import Ledger
 from fsbench.running.plan import Planner
 from fsbench.running.request import Listener, Request
 from fsbench.running.schedule import Schedule
-from fsbench.running.workers import local
-from fsbench.running.workers.pool import Limits
+from fsbench.running.versions import Versions
+from fsbench.running.workers.pool import Pool
 from fsbench.tables import TableOptions
 
 if TYPE_CHECKING:
@@ -44,6 +46,7 @@ class Finished:
     beside: list[Record]
     computed: int
     absences: list[Absence]
+    failed_extractions: int
     problems: list[str]
     """Plugins that did not load."""
     page: Path
@@ -88,37 +91,29 @@ def request_from(options: dict[str, Any]) -> Request:
 
 
 def execute(request: Request, listener: Listener) -> Finished:
-    registry = Registry(request.plugins).reported(listener.notice)
-    store = Store(request.out)
-    planner, inputs = Planner(request, registry, store, listener), Inputs(request, registry, store, listener)
-    limits = Limits(request.timeout, request.memory_bytes())
-    entered = {entrant.card.label for entrant in planner.entrants}
-    check_writable(store.folder)
-    with store.locked():
-        ledger = Ledger(store, entered, listener.notice)
-        schedule = Schedule(request, inputs, planner, ledger, listener.notice)
-        _compute(schedule, request, limits, store, ledger, listener)
-        records, beside = ledger.close(inputs.absences)
-        page = write_pages(store.folder)
+    store, slots = Store(request.out), request.jobs or machine.cores()
+    with Pool(slots, machine.memory_budget(), store.cache.resolve() / "rankings") as pool:
+        guarded = Guarded(pool, request.timeout, request.memory_bytes())
+        registry = guarded.registry(request.plugins).reported(listener.notice)
+        inputs, versions = Inputs(request, registry, store, guarded, listener), Versions(guarded, store.cache)
+        planner = Planner(request, registry, store, versions, listener)
+        entered = {entrant.card.label for entrant in planner.entrants}
+        check_writable(store.folder)
+        with store.locked():
+            for entrant in planner.entrants:
+                versions.of(entrant.selector).watch_named_files(entrant.parameters.values())
+            ledger = Ledger(store, entered, listener.notice)
+            schedule = Schedule(request, inputs, planner, ledger, listener.notice)
+            outcomes = Dispatcher(request, versions).compute(schedule, pool, listener.notice)
+            with closing(outcomes), listener.progress("Cells") as progress:
+                if schedule.total:
+                    progress(0, schedule.total)
+                for record, log in outcomes:
+                    ledger.add(record, log)
+                    progress(len(ledger.computed), schedule.total)
+            records, beside = ledger.close(inputs.absences)
+            page = write_pages(store.folder)
     computed = sum(record.selector.label in entered for record in ledger.computed)
-    return Finished(records, beside, computed, inputs.absences, registry.problems, page)
-
-
-def _compute(
-    schedule: Schedule, request: Request, limits: Limits, store: Store, ledger: Ledger, listener: Listener
-) -> None:
-    plugins = [Path(file).resolve() for file in request.plugins]
-    if not request.scheduler:
-        outcomes = local.compute(schedule, plugins, limits, store.cache.resolve() / "rankings", request.jobs)
-    elif cells := list(schedule):
-        from fsbench.running.workers import cluster
-
-        outcomes = cluster.compute(cells, plugins, limits, request.scheduler, listener.notice)
-    else:
-        return
-    with closing(outcomes), listener.progress("Cells") as progress:
-        if schedule.total:
-            progress(0, schedule.total)
-        for record, log in outcomes:
-            ledger.add(record, log)
-            progress(len(ledger.computed), schedule.total)
+    return Finished(
+        records, beside, computed, inputs.absences, inputs.failed_extractions, registry.problems, page
+    )

@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import re
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.core.arrays import Floats, Ints, digest
+from fsbench.core.arrays import Floats, Ints
 from fsbench.core.errors import ContractError
 from fsbench.core.scaling import standardized
 from fsbench.core.seeding import make_repeatable, seeded_function
@@ -37,12 +36,9 @@ def wrap(method: Any, name: str | None = None, **declared: Any) -> Callable[...,
     parts = [method, *settings.values()]
     is_linear = any(type(part).__module__.startswith(_LINEAR) for part in parts)
     own = {key: value for key, value in settings.items() if _is_parameter(key, value)}
-    # Records are keyed on parameters, so `wraps` stands for the settings that are not plain values.
-    identity = f"{_title(method)} {digest(_describe(method))[:12]}"
-    defaults = {**own, "standardize": is_linear and not hasattr(method, "steps"), "wraps": identity}
+    defaults = {**own, "standardize": is_linear and not hasattr(method, "steps")}
 
     def wrapped(X: Floats, y: Ints | None, rng: Any = None, k: int | None = None, **given: Any) -> Any:
-        given.pop("wraps", None)
         standardize = given.pop("standardize", defaults["standardize"])
         return _answer(method, X, y, k, int(np.random.default_rng(rng).integers(2**31)), standardize, given)
 
@@ -52,14 +48,13 @@ def wrap(method: Any, name: str | None = None, **declared: Any) -> Callable[...,
         [kinds(argument, kinds.POSITIONAL_OR_KEYWORD) for argument in asked]
         + [kinds(key, kinds.KEYWORD_ONLY, default=value) for key, value in defaults.items()]
     )
-    rules = {"wraps": (identity.__eq__, "left as it is"), **declared.pop("rules", {})}
     fields = {
         "summary": f"{_title(method)}, wrapped.",
         "supervised": _title(_last_step(method)) != "VarianceThreshold",
         "shuffle_columns": True,
         "module": sys._getframe(1).f_globals.get("__name__", "__main__"),
     }
-    return selector(name=name or _title(method), rules=rules, **fields | declared)(wrapped)
+    return selector(name=name or _title(method), **fields | declared)(wrapped)
 
 
 def _title(method: Any) -> str:
@@ -81,29 +76,6 @@ def _is_parameter(key: str, value: Any) -> bool:
         value is None or type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value))
     )
     return is_plain and key.isidentifier() and key.rpartition("__")[2] not in _NOT_PARAMETERS
-
-
-def _describe(value: Any) -> Any:
-    """All that decides what it computes, in a form that is the same in every process."""
-    if isinstance(value, partial):
-        return _describe([value.func, value.args, value.keywords])
-    if isinstance(value, dict):
-        return sorted([str(key), _describe(item)] for key, item in value.items())
-    if isinstance(value, list | tuple):
-        return list(map(_describe, value))
-    if isinstance(value, np.ndarray):
-        return _describe(value.tolist())
-    is_estimator = hasattr(value, "get_params") and not inspect.isclass(value)
-    if not (is_estimator or inspect.isfunction(value)):
-        return re.sub(r" at 0x\w+", "", repr(value))
-    version = str(getattr(sys.modules.get(value.__module__.partition(".")[0]), "__version__", ""))
-    if is_estimator:
-        return [_title(value), version, _describe(value.get_params(deep=False))]
-    # A function from a notebook has no file whose text could stand for it.
-    code = (
-        [] if version else [value.__code__.co_code.hex(), value.__code__.co_names, value.__code__.co_consts]
-    )
-    return [_title(value), version, _describe(code)]
 
 
 def _last_step(model: Any) -> Any:

@@ -7,7 +7,8 @@ from scipy.spatial.transform import Rotation
 import fsbench
 from clouds.cloud_files import blob, class_folders, with_normals, write
 from fsbench.clouds import features
-from fsbench.clouds.features import extract
+from fsbench.clouds.extractor import Extractor
+from fsbench.clouds.features import extract, features_of
 from fsbench.clouds.shapes import standard_cloud
 from fsbench.clouds.sources import find_clouds
 from fsbench.registry.catalog import Registry, installed
@@ -109,36 +110,37 @@ def test_an_interrupted_or_damaged_extraction_redoes_only_what_is_missing(
     clouds, tmp_path, cache, monkeypatch
 ):
     monkeypatch.setattr(features, "BLOCK", 4)
-    registry = registry_with(tmp_path)
+    spread = registry_with(tmp_path).find(Extractor, "spread")
 
     def interrupt(done, total):
         if done == 10:
             raise KeyboardInterrupt
 
-    def steps():
+    def steps(**options):
         seen = []
-        X = extract(clouds, "spread", registry, progress=lambda done, total: seen.append(done)).X
+        X = features_of(clouds, spread, {}, "v1", progress=lambda done, total: seen.append(done), **options).X
         np.testing.assert_allclose(X, [cloud.std(axis=0) for cloud in clouds.points], rtol=1e-5)
         return seen
 
     with pytest.raises(KeyboardInterrupt):
-        extract(clouds, "spread", registry, progress=interrupt)
+        features_of(clouds, spread, {}, "v1", progress=interrupt)
     assert steps() == list(range(8, 21))
     assert steps() == []
     next(cache.rglob("4.npz")).write_bytes(b"PK")
     assert steps() == list(range(16, 21))
+    assert steps(fresh=True) == list(range(21))
 
 
-def test_the_recipe_follows_the_shapes_the_parameters_and_the_code(clouds, tmp_path):
+def test_the_digest_follows_the_shapes_the_parameters_and_the_code(clouds, tmp_path):
     registry = registry_with(tmp_path)
     plain = extract(clouds, "spread", registry)
-    assert extract(clouds, "SPREAD:power=1", registry).recipe == plain.recipe
+    assert extract(clouds, "SPREAD:power=1", registry).digest == plain.digest
     others = [
         extract(clouds, "spread:power=2", registry),
         extract(fsbench.Clouds.of([blob(n + 1) for n in range(20)], clouds.y), "spread", registry),
         extract(clouds, "spread", registry_with(tmp_path, PLUGIN.replace(".std(", ".max("))),
     ]
-    assert all(other.recipe != plain.recipe and not np.allclose(other.X, plain.X) for other in others)
+    assert all(other.digest != plain.digest and not np.allclose(other.X, plain.X) for other in others)
 
 
 def test_an_extractor_that_learns_sees_each_folds_training_shapes_only(clouds, tmp_path):

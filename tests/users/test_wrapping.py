@@ -14,6 +14,7 @@ from sklearn.svm import SVC
 
 import fsbench
 from fsbench.core.errors import ContractError
+from fsbench.registry.state import State
 
 y = np.arange(60) % 3
 X = np.random.default_rng(0).uniform(1, 2, (60, 7))
@@ -71,15 +72,15 @@ def test_the_seed_and_the_settings_reach_the_estimator():
     assert len({tuple(row) for row in scores}) == 3
 
 
-def test_every_setting_shows_in_the_parameters_that_key_a_record():
-    def defaults(method):
-        return fsbench.wrap(method, name="one").fsbench_plugin.defaults
+def test_every_setting_shows_in_the_digest_that_keys_a_record():
+    def code(method):
+        return State(fsbench.wrap(method, name="one").fsbench_plugin).digest
 
-    assert defaults(fs.RFE(SVC(C=1.0))) == defaults(fs.RFE(SVC(C=1.0)))
-    assert defaults(fs.RFE(SVC(C=1.0))) != defaults(fs.RFE(SVC(C=2.0)))
-    assert defaults(fs.SelectKBest(fs.chi2)) != defaults(fs.SelectKBest(fs.f_classif))
-    assert defaults(SVC(class_weight={0: 1})) != defaults(SVC(class_weight={0: 2}))
-    assert defaults(lambda X, y: X.std(axis=0)) != defaults(lambda X, y: X.mean(axis=0))
+    assert code(fs.RFE(SVC(C=1.0))) == code(fs.RFE(SVC(C=1.0)))
+    assert code(fs.RFE(SVC(C=1.0))) != code(fs.RFE(SVC(C=2.0)))
+    assert code(fs.SelectKBest(fs.chi2)) != code(fs.SelectKBest(fs.f_classif))
+    assert code(SVC(class_weight={0: 1})) != code(SVC(class_weight={0: 2}))
+    assert code(lambda X, y: X.std(axis=0)) != code(lambda X, y: X.mean(axis=0))
 
 
 @pytest.mark.parametrize(

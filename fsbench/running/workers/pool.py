@@ -1,60 +1,50 @@
-"""The workers of one machine, which take cells as their memory allows."""
+"""The workers of one machine, which take jobs as their memory allows."""
 
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Self
 
-import cloudpickle
-
-from fsbench.data.dataset import Dataset
-from fsbench.running.cell import Cell
-from fsbench.running.workers.worker import Job, Outcome, Worker
+from fsbench.running.workers.job import Assignment, Outcome
+from fsbench.running.workers.worker import Worker
 
 IDLE_WORKER_BYTES = 4e8
 
 
-@dataclass(frozen=True)
-class Limits:
-    """For each cell."""
-
-    timeout: float
-    memory: float | None
-
-
-def job_for(cell: Cell, data: Dataset) -> Job:
-    return Job(cell.pending, cloudpickle.dumps(cell), cell.memory_need(data))
-
-
 class Pool:
-    """`run` blocks, and is called from up to `slots` threads at once."""
+    """`run` blocks, and is called from several threads at once. Workers start when they are first needed."""
 
     def __init__(
-        self, plugin_files: Sequence[Path], cache: Path, limits: Limits, slots: int, budget: float
+        self, slots: int, budget: float, cache: Path, shipped_copies: Mapping[Path, Path] | None = None
     ) -> None:
-        self._plugin_files, self._cache, self._limits = plugin_files, cache, limits
-        self._slots, self._budget = slots, budget
+        self.slots, self.budget = slots, budget
+        self._cache, self._shipped_copies = cache, dict(shipped_copies or {})
         self._idle: list[Worker] = []
         self._claims: list[float] = []
         self._changed = threading.Condition()
         self._is_closed = False
 
-    def run(self, job: Job, data: Dataset, is_cancelled: Callable[[], bool] = lambda: False) -> Outcome:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def run(self, assignment: Assignment, is_cancelled: Callable[[], bool] = lambda: False) -> Outcome:
+        job = assignment.job
         claim = job.memory_need + IDLE_WORKER_BYTES
-        memory = self._limits.memory or min(self._budget, max(self._budget / self._slots, 2 * claim, 2e9))
+        memory = job.memory or min(self.budget, max(self.budget / self.slots, 2 * claim, 2e9))
         if job.memory_need > memory:
             reason = f"It needs about {job.memory_need / 1e9:.3g} GB, and the limit is {memory / 1e9:.3g} GB."
-            return Outcome.without_result(job, "skipped", f"{reason} --memory sets that limit.")
+            return Outcome("skipped", f"{reason} --memory sets that limit.")
         with self._changed:
-            self._changed.wait_for(lambda: not self._claims or sum(self._claims) + claim <= self._budget)
+            self._changed.wait_for(lambda: not self._claims or sum(self._claims) + claim <= self.budget)
             if self._is_closed:
-                return Outcome.without_result(job, "failed", "The run was stopped.")
-            worker = self._take_worker()
+                return Outcome("failed", "The run was stopped.")
+            worker = self._take_worker(job.origins)
             self._claims.append(claim)
         try:
-            return worker.run(
-                job, data, self._limits.timeout, memory, lambda: self._is_closed or is_cancelled()
-            )
+            return worker.run(assignment, memory, lambda: self._is_closed or is_cancelled())
         finally:
             with self._changed:
                 self._claims.remove(claim)
@@ -62,16 +52,23 @@ class Pool:
                 self._changed.notify_all()
 
     def close(self) -> None:
-        """Stop the cells in flight and every worker."""
+        """Stop the jobs in flight and every worker."""
         with self._changed:
             self._is_closed = True
             self._changed.wait_for(lambda: not self._claims)
             while self._idle:
                 self._idle.pop().stop()
 
-    def _take_worker(self) -> Worker:
-        while self._idle:
-            if (worker := self._idle.pop()).is_alive:
-                return worker
+    def _take_worker(self, origins: frozenset[str]) -> Worker:
+        """A worker that has run one plugin's code never runs another's, whatever that code left behind."""
+        for worker in [worker for worker in self._idle if not worker.is_alive]:
+            self._idle.remove(worker)
             worker.stop()
-        return Worker(self._plugin_files, self._cache)
+        fitting = [one for one in self._idle if not origins or one.origins in (origins, frozenset())]
+        if fitting:
+            worker = max(reversed(fitting), key=lambda one: one.origins == origins)
+            self._idle.remove(worker)
+            return worker
+        if len(self._idle) + len(self._claims) > self.slots and self._idle:
+            self._idle.pop(0).stop()
+        return Worker(self._shipped_copies, self._cache)

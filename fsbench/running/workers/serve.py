@@ -1,16 +1,21 @@
-"""The worker process: it reads cells from standard input and answers on standard output."""
+"""The worker process: it reads jobs from standard input and answers on standard output."""
 
 import contextlib
 import faulthandler
+import functools
 import os
 import pickle
 import sys
 import threading
 import traceback
 
+import cloudpickle
+
+from fsbench.core import errors
 from fsbench.core.compiling import watching_compiler
-from fsbench.core.errors import InputError, Skip
-from fsbench.registry.files import import_file
+from fsbench.registry import catalog
+from fsbench.registry.observer import Observer
+from fsbench.running.workers.job import Outcome, Workplace
 
 
 def serve() -> None:
@@ -19,33 +24,43 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     faulthandler.enable()
-    own_pid, sending = os.getpid(), threading.Lock()
+    own_pid, sending, home = os.getpid(), threading.Lock(), os.getcwd()  # noqa: PTH109
 
-    def send(*message: object) -> None:
+    def send(kind: str, content: object = None) -> None:
         if os.getpid() == own_pid:  # Not in a child that a plugin forked.
+            message = cloudpickle.dumps((kind, content))
             with sending:
-                outbox.write(pickle.dumps(message))
+                outbox.write(message)
                 outbox.flush()
 
-    sys.path[:], plugin_files, cache = pickle.load(inbox)
-    for file in plugin_files:
-        with contextlib.suppress(Exception, SystemExit):  # The run has reported it, and has no cell of it.
-            import_file(file)
-    data = None
+    sys.path[:], shipped_copies, cache = pickle.load(inbox)
+    catalog.shipped_copies.update(shipped_copies)
+    data, observer = None, None
     while True:
-        cell, shipped = pickle.load(inbox)
+        job, shipped = pickle.load(inbox)
         data = data if shipped is None else shipped
+        os.chdir(home)
+        if job.origins:
+            observer = observer or Observer(functools.partial(send, "file"))
+            observer.expect(job.files)
         try:
-            cell = pickle.loads(cell)
+            function = pickle.loads(job.pickled)
             send("resume")
             with watching_compiler(lambda: send("pause"), lambda: send("resume")):
-                send("ok", cell.compute(data, cache))
-        except Skip as error:
-            send("skipped", str(error))
+                result = function(Workplace(data, cache, observer, lambda *told: send("progress", told)))
+            send("outcome", Outcome("ok", result))
         except BaseException as error:
-            traceback.print_exc()
-            cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            send("out-of-memory" if isinstance(error, MemoryError) else "failed", cause)
+            send("outcome", _failure(error))
+
+
+def _failure(error: BaseException) -> Outcome:
+    # A plugin's own subclass may not exist in the run's process.
+    kind = next((kind for kind in type(error).__mro__ if kind.__module__ == errors.__name__), None)
+    if isinstance(error, errors.Skip):
+        return Outcome("skipped", str(error), error=kind)
+    traceback.print_exc()
+    cause = str(error) if kind else f"{type(error).__name__}: {error}"
+    return Outcome("out-of-memory" if isinstance(error, MemoryError) else "failed", cause, error=kind)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A handle on one worker process, which holds each cell to its limits."""
+"""A handle on one worker process, which holds each job to its limits."""
 
 import contextlib
 import os
@@ -10,67 +10,55 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, cast
 
 import psutil
 
-from fsbench.core.text import one_line
-from fsbench.data.dataset import Dataset
-from fsbench.records.schema import Record, Status
 from fsbench.running.workers import guard
+from fsbench.running.workers.job import Assignment, Outcome
 
 MAX_OUTPUT = 16_000_000
 LOG_BYTES = 64_000
 GRACE_SECONDS = 300
-"""The most that a cell may spend on starting and compiling before that counts against its timeout."""
+"""The most that a job may spend on starting and compiling before that counts against its timeout."""
 POLL_SECONDS = 0.05
 # One thread each: the cells fill the cores, and sums come out the same whatever their number.
-THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR", "BLIS")
-
-
-@dataclass(frozen=True)
-class Job:
-    """A cell on its way to a worker. It stays pickled, so only that process needs the plugin's code."""
-
-    pending: Record
-    pickled: bytes
-    memory_need: float
-
-
-class Outcome(NamedTuple):
-    record: Record
-    log: str = ""
-
-    @classmethod
-    def without_result(cls, job: Job, status: Status, reason: str, log: str = "") -> "Outcome":
-        return cls(job.pending.without_result(status, one_line(reason)), log)
+THREAD_LIMITS = (
+    *(f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR", "BLIS")),
+    "VECLIB_MAXIMUM_THREADS",
+    "LOKY_MAX_CPU_COUNT",
+)
+# A session or a process group of their own keeps Ctrl-C from a worker and its guard.
+_APART: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+}
 
 
 class Worker:
-    def __init__(self, plugin_files: Sequence[Path], cache: Path) -> None:
+    def __init__(self, shipped_copies: Mapping[Path, Path], cache: Path) -> None:
+        self.origins: frozenset[str] = frozenset()
+        """The files and packages of the plugins that it has run."""
         mark = uuid.uuid4().hex
-        threads = {f"{library}_NUM_THREADS": "1" for library in THREAD_LIMITS}
-        # Sessions of their own keep Ctrl-C from them, and let the worker's whole group be ended.
         self._process = psutil.Popen(
             [sys.executable, "-P", "-u", "-m", "fsbench.running.workers.serve"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=os.environ | threads | {"VECLIB_MAXIMUM_THREADS": "1", guard.MARK: mark},
-            start_new_session=True,
+            env=os.environ | dict.fromkeys(THREAD_LIMITS, "1") | {guard.MARK: mark},
+            **_APART,
         )
         self._guard = subprocess.Popen(
             [sys.executable, "-P", guard.__file__, str(self._process.pid), mark],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            **_APART,
         )
         self._outbox: queue.SimpleQueue[object] = queue.SimpleQueue()
-        self._inbox: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
         self._log, self._printed, self._data_digest = b"", 0, ""
         self._children: list[psutil.Process] = []
         self._children_listed = time.monotonic()
@@ -79,25 +67,27 @@ class Worker:
         ]
         for thread in self._threads:
             thread.start()
-        self._outbox.put((sys.path, plugin_files, cache))
+        self._outbox.put((sys.path[:], shipped_copies, cache))
 
-    def run(
-        self, job: Job, data: Dataset, timeout: float, memory: float, is_cancelled: Callable[[], bool]
-    ) -> Outcome:
+    def run(self, assignment: Assignment, memory: float, is_cancelled: Callable[[], bool]) -> Outcome:
         """After a failure the worker is stopped, since the plugin may have left it in any state."""
+        job, data = assignment.job, assignment.data
+        self.origins |= job.origins
         self._log, self._printed = b"", 0
-        self._outbox.put((job.pickled, None if self._data_digest == data.digest else data))
-        self._data_digest = data.digest
-        status, answer = self._watch(timeout, memory, is_cancelled)
-        # Memory that a plugin kept must not be charged to the next cell.
-        if status not in ("ok", "skipped") or self._resident() > max(memory / 2, 1e9):
+        is_new = data is not None and data.digest != self._data_digest
+        self._outbox.put((job, data if is_new else None))
+        self._data_digest = data.digest if data else self._data_digest
+        try:
+            outcome = self._watch(assignment, memory, is_cancelled)
+        except BaseException:
+            self.stop()
+            raise
+        has_failed = outcome.status not in ("ok", "skipped")
+        # Memory that a plugin kept must not be charged to the next job.
+        if has_failed or self._resident() > max(memory / 2, 1e9):
             self.stop()
         log = self._log.decode(errors="replace")
-        if status == "ok":
-            return Outcome(answer, log)
-        return Outcome.without_result(
-            job, status, answer, log if status == "skipped" else f"{log}\n{answer}\n"
-        )
+        return outcome._replace(log=f"{log}\n{outcome.value}\n" if has_failed else log)
 
     @property
     def is_alive(self) -> bool:
@@ -112,33 +102,41 @@ class Worker:
         self._process.wait()
         self._threads[0].join(timeout=1)
 
-    def _watch(self, timeout: float, memory: float, is_cancelled: Callable[[], bool]) -> tuple[Status, Any]:
+    def _watch(self, assignment: Assignment, memory: float, is_cancelled: Callable[[], bool]) -> Outcome:
+        timeout = assignment.job.timeout
         started = last = time.monotonic()
-        paused, excused = True, 0.0
+        is_paused, excused = True, 0.0
         while True:
             try:
-                message = self._inbox.get(timeout=POLL_SECONDS)
+                kind, content = self._inbox.get(timeout=POLL_SECONDS)
             except queue.Empty:
-                message = ()
+                kind, content = "", None
             now = time.monotonic()
-            excused, last = min(excused + paused * (now - last), GRACE_SECONDS), now
+            if is_paused:
+                excused = min(excused + now - last, GRACE_SECONDS)
+            last = now
             if self._printed > MAX_OUTPUT:
-                return "failed", f"It printed more than {MAX_OUTPUT / 1e6:.0f} MB."
-            if len(message) == 2:
-                return message
-            if message:
-                paused = message == ("pause",)
+                return Outcome("failed", f"It printed more than {MAX_OUTPUT / 1e6:.0f} MB.")
+            if kind == "outcome":
+                return cast(Outcome, content)
+            if kind in ("pause", "resume"):
+                is_paused = kind == "pause"
+            elif kind:
+                assignment.listen(content)
             elif not self.is_alive:
-                return "failed", _cause_of_death(self._process.returncode)
+                return Outcome("failed", _cause_of_death(self._process.returncode))
+            if kind == "progress":
+                started, excused = now, 0.0
             if now - started - excused > timeout:
-                return "timeout", f"It ran for more than {timeout:g} s. --timeout sets that limit."
+                return Outcome("timeout", f"It ran for more than {timeout:g} s. --timeout sets that limit.")
             if self._resident() > memory:
-                return "out-of-memory", f"It used more than {memory / 1e9:.3g} GB. --memory sets that limit."
+                reason = f"It used more than {memory / 1e9:.3g} GB. --memory sets that limit."
+                return Outcome("out-of-memory", reason)
             if is_cancelled():
-                return "failed", "The run was stopped."
+                return Outcome("failed", "The run was stopped.")
 
     def _resident(self) -> int:
-        """With its children's memory. Listing them is dear, so it is done less often."""
+        """Return its memory with its children's. Listing those is slow, so it is done less often."""
         total = 0
         with contextlib.suppress(psutil.Error):
             if time.monotonic() - self._children_listed > 10 * POLL_SECONDS:
@@ -155,9 +153,14 @@ class Worker:
                 pipe.flush()
 
     def _receive(self) -> None:
-        with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError), self._process.stdout as pipe:
-            while True:
-                self._inbox.put(pickle.load(pipe))
+        with self._process.stdout as pipe:
+            try:
+                while True:
+                    self._inbox.put(pickle.load(pipe))
+            except (EOFError, OSError, pickle.UnpicklingError):
+                pass  # It has died, which `_watch` sees.
+            except Exception as error:
+                self._inbox.put(("outcome", Outcome("failed", f"Its answer cannot be read: {error}.")))
 
     def _drain(self) -> None:
         with self._process.stderr as pipe:
