@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from fsbench.selection.contract import Ranking as Ranking
     from fsbench.selection.contract import selector as selector
     from fsbench.selection.host import rank as rank
-    from fsbench.selection.transformer import FeatureSelector as FeatureSelector
+    from fsbench.advising.transformer import FeatureSelector as FeatureSelector
     from fsbench.selection.wrapping import wrap as wrap
     from fsbench.tables import read_table as read_table
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Clouds": "clouds.shapes",
     "Dataset": "data.dataset",
-    "FeatureSelector": "selection.transformer",
+    "FeatureSelector": "advising.transformer",
     "Floats": "core.arrays",
     "InputError": "core.errors",
     "Ints": "core.arrays",

@@ -6,7 +6,7 @@ from pathlib import Path
 import fsbench
 
 LAYERS = ["core", "registry", "data", "tables", "selection", "clouds", "learners", "records"]
-LAYERS += ["evaluation", "analysis", "report", "running", "scaffold", "cli"]
+LAYERS += ["evaluation", "analysis", "report", "advising", "running", "scaffold", "cli"]
 
 
 def test_imports_run_one_way():

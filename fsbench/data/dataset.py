@@ -163,6 +163,18 @@ class Dataset:
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, folds=(), recipe="")
 
+    def with_features(self, features: Ints) -> Self:
+        """Return these features alone, under the names that they had."""
+        places = {feature: place for place, feature in enumerate(features.tolist())}
+        return replace(
+            self,
+            X=self.X[:, features] if is_sparse(self.X) else np.take(self.X, features, axis=1),
+            feature_names=tuple(map(self.feature_name, places)),
+            categories={places[f]: levels for f, levels in self.categories.items() if f in places},
+            truth=None,
+            recipe="",
+        )
+
     def to_frame(self) -> "pd.DataFrame":
         """Return the features as a DataFrame, with categories as category columns."""
         import pandas as pd

@@ -42,7 +42,7 @@ def evaluate(experiment: Experiment) -> Record:
                 subsets.append(_own_set(rankings[-1], selection.sizes[-1]))
             by_draw.append(trial.predict(subsets, learners, NEIGHBORS, balanced=True) if learners else [])
         for tallier, predictions in zip(talliers, zip(*by_draw, strict=True), strict=True):
-            tallier.add(trial, list(predictions))
+            tallier.add(trial.fold, list(predictions))
         if profile and trial.number == 0:
             is_real = _real_places(experiment, trial)
 

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from fsbench.core.arrays import Floats, Ints
-from fsbench.data.dataset import Dataset
-from fsbench.evaluation.trial import Trial
+from fsbench.data.dataset import Dataset, Fold
 from fsbench.learners.contract import Predictions
 from fsbench.records.tallies import ClassTally, ErrorTally, Tally, confusion_counts
 
@@ -21,13 +20,14 @@ class Tallier:
         self._values: list[Any] = []
         self._aucs: list[Floats] = []
 
-    def add(self, trial: Trial, draws: list[Predictions]) -> None:
+    def add(self, fold: Fold, draws: list[Predictions]) -> None:
         """Add one fold's predictions, for their first K."""
-        self._repeats.append(trial.fold.repeat)
-        self._truths.append(trial.y_test)
+        self._repeats.append(fold.repeat)
+        truth = self._data.y[fold.test]
+        self._truths.append(truth)
         self._values.append(np.array([draw.values[:, 0] for draw in draws]))  # By (draw, size, test row).
         if scores := [draw.scores for draw in draws if draw.scores is not None]:
-            self._aucs.append(np.mean([class_aucs(one, trial.y_test) for one in scores], axis=0))
+            self._aucs.append(np.mean([class_aucs(one, truth) for one in scores], axis=0))
 
     def tally(self) -> Tally:
         return self._class_tally() if self._data.task == "classification" else self._error_tally()

@@ -88,7 +88,7 @@ class Trial:
         if self.classes is None:
             # One wild value in a test row would otherwise decide a linear model's R² alone.
             low, high = self.y_train.min(), self.y_train.max()
-            return Predictions(np.clip(answer.values, low - (high - low), high + (high - low)))
+            return Predictions(np.clip(answer.values, low - (high - low) / 2, high + (high - low) / 2))
         values = self.classes.astype(np.int16)[answer.values]
         if answer.scores is None or len(self.classes) == len(self.data.classes):
             return Predictions(values, answer.scores)

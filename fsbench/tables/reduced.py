@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -25,10 +25,10 @@ _BLOCK_ROWS = 4096
 Columns = list[tuple[str, Any]]
 
 
-def check_destination(path: Path, inputs: Iterable[Path | None], replace: bool) -> None:
+def check_destination(path: Path, inputs: Iterable[Path | None], replace: bool, suffixes: Sequence[str] = SUFFIXES) -> None:
     """Refuse before any work is done."""
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"Cannot tell what to write to {path}. End its name with {', '.join(SUFFIXES)}.")
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"Cannot tell what to write to {path}. End its name with {', '.join(suffixes)}.")
     if not path.exists():
         return
     if any(source is not None and source.exists() and path.samefile(source) for source in inputs):

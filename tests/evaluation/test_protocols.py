@@ -235,10 +235,10 @@ def test_a_set_of_the_selectors_own_size_is_scored_too():
     def six(X, y):
         return fsbench.Ranking(fsbench.rank("fisher", X, y).order, selected=6)
 
-    record = evaluate("fair", six, table(), (2, 10))
+    record = evaluate("fair", six, table(), (2, 10), learners=["knn", "forest"])
     assert record.scores[0].has_own_size
     assert record.selection.subsets.own_sizes == (6,) * 5
-    expected = by_size(evaluate("fair", "fisher", table(), (2, 6, 10)), "accuracy")
+    expected = by_size(evaluate("fair", "fisher", table(), (2, 6, 10), learners=["knn", "forest"]), "accuracy")
     assert by_size(record, "accuracy") == pytest.approx(expected[:, [0, 2, 1]])
 
 
@@ -251,7 +251,8 @@ def test_validity_is_the_share_of_real_features_among_shuffled_copies():
 
 def test_one_wild_test_value_does_not_decide_a_regression_score():
     data = table(rows=400, columns=8, classes=0)
-    data.X[data.folds[0].test[0], 0] = 1e6
+    data = replace(data, folds=(Fold(np.arange(200), np.arange(200, 400)),))
+    data.X[-1, 0] = 1e6
     assert by_size(evaluate("fair", "all-features", data, (8,), learners=["ridge"]), "r2").min() > 0.5
 
 

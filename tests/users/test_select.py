@@ -15,7 +15,9 @@ from sklearn.svm import SVC
 import fsbench
 from fsbench import Dataset, InputError
 from fsbench.data.splits import outer_folds
-from fsbench.evaluation import advice
+from fsbench.advising import advice
+from fsbench.advising.summary import summarised
+from fsbench.evaluation.nested import Chooser
 from fsbench.registry.catalog import installed
 from fsbench.selection.host import resolve
 from fsbench.tables import TableOptions, read, reduced
@@ -32,7 +34,11 @@ def planted(rows=120, columns=40):
 
 
 def advise(data, selector="fisher", **options):
-    return advice.advise(data, *resolve(selector, installed()), installed(), **options)
+    return advice.advise(data, Chooser(*resolve(selector, installed())), **options)
+
+
+def held_out(data, **options):
+    return summarised(advise(data, **options))["held_out"]["selected"]
 
 
 @pytest.fixture
@@ -52,7 +58,7 @@ def test_json_with_the_default_selector(cli, table):
     assert (answer["selector"], sorted(answer["features"])) == ("sieve", [FORMULA, "gene 20", "gene 3"])
     scores = {name: figures["balanced_accuracy"] for name, figures in answer["held_out"].items()}
     assert scores["selected"] > 0.95 and scores["random"] < 0.5 < scores["all"]
-    assert done.stderr.count("1 empty cell") == 1 and "identifiers: 'id'" in done.stderr
+    assert done.stderr.count("1 missing value") == 1 and "identifiers: 'id'" in done.stderr
 
 
 def test_text_and_the_reduced_table(cli, table, tmp_path):
@@ -107,16 +113,16 @@ def test_the_estimate_is_that_of_a_scikit_learn_pipeline():
         labels = [model.fit(data.X[f.train], data.y[f.train]).predict(data.X[f.test]) for f in folds]
         truth = np.concatenate([data.y[fold.test] for fold in folds])
         expected.append(balanced_accuracy_score(truth, np.concatenate(labels)))
-    estimate = advise(data, k=2).estimates["selected"]
-    assert estimate.balanced_accuracy == pytest.approx(expected, abs=0.006)
-    assert estimate.by_fold.mean() == pytest.approx(estimate.balanced_accuracy.mean())
+    estimate = held_out(data, k=2)
+    assert [estimate["svm"], estimate["knn"]] == pytest.approx(expected, abs=0.006)
+    assert estimate["score"] == pytest.approx(np.mean([estimate[name] for name in ("svm", "knn", "forest")]))
 
 
 def test_noise_stays_at_chance_although_k_is_chosen():
     scores = []
     for seed in range(3):
         noise = Dataset.of(np.random.default_rng(seed).normal(size=(60, 500)), np.arange(60) % 2)
-        scores.append(advise(noise).estimates["selected"].balanced_accuracy.mean())
+        scores.append(held_out(noise)["score"])
     assert np.mean(scores) < 0.57
 
 
@@ -124,9 +130,9 @@ def test_groups_keep_a_subject_from_giving_its_class_away():
     subjects = np.arange(200) // 5
     rng = np.random.default_rng(0)
     X = rng.normal(size=(40, 30))[subjects] + 0.01 * rng.normal(size=(200, 30))
-    leaky, grouped = (advise(Dataset.of(X, subjects % 2, groups=groups)) for groups in (None, subjects))
-    assert leaky.estimates["selected"].balanced_accuracy.mean() > 0.85
-    assert grouped.estimates["selected"].balanced_accuracy.mean() < 0.62
+    leaky, grouped = (held_out(Dataset.of(X, subjects % 2, groups=groups)) for groups in (None, subjects))
+    assert leaky["score"] > 0.85
+    assert grouped["score"] < 0.62
 
 
 def test_a_selector_whose_sets_depend_on_k():
