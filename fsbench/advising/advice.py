@@ -87,7 +87,9 @@ def rank_all_rows(data: Dataset, chooser: Chooser, size: int, seed: int, seeded_
 def forced_features(data: Dataset, names: Sequence[str]) -> list[int]:
     """Look up features by name, in any letter case. A name that is not one may list several, with commas."""
     known = [data.feature_name(feature) for feature in range(data.n_features)] if names else []
-    places = {canonical(name): place for place, name in enumerate(known)} | {n: p for p, n in enumerate(known)}
+    places = {canonical(name): place for place, name in enumerate(known)} | {
+        n: p for p, n in enumerate(known)
+    }
     found = []
     for given in names:
         for name in [given] if given in places or canonical(given) in places else given.split(","):

@@ -48,8 +48,12 @@ def _curve(axes: "Axes", summary: Summary, remark: str) -> None:
 
 def _features(axes: "Axes", summary: Summary) -> None:
     names = summary["features"][:MOST_FEATURES]
-    axes.barh(range(len(names)), [100 * share for share in summary["fold_shares"][: len(names)]], color=COLOURS[1])
+    axes.barh(
+        range(len(names)), [100 * share for share in summary["fold_shares"][: len(names)]], color=COLOURS[1]
+    )
     axes.set_yticks(range(len(names)), [shortened(name, 32) for name in names])
     axes.set(xlim=(0, 100), ylim=(max(len(names), 5) - 0.5, -0.7), xlabel="Folds that chose it too (%)")
     is_cut = len(names) < summary["k"]
-    axes.set_title(f"The first {len(names)} of {summary['k']} features" if is_cut else "The features, best first")
+    axes.set_title(
+        f"The first {len(names)} of {summary['k']} features" if is_cut else "The features, best first"
+    )

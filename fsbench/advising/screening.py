@@ -77,7 +77,9 @@ def _suspect_columns(data: Dataset) -> Iterator[int]:
 
 def _tamed(data: Dataset, row_name: RowName) -> tuple[Floats, list[str]]:
     ranges = {column: usual_range(data.X[:, column]) for column in _suspect_columns(data)}
-    wild = {c: np.flatnonzero((data.X[:, c] < low) | (data.X[:, c] > high)) for c, (low, high) in ranges.items()}
+    wild = {
+        c: np.flatnonzero((data.X[:, c] < low) | (data.X[:, c] > high)) for c, (low, high) in ranges.items()
+    }
     wild = {column: rows for column, rows in wild.items() if rows.size}
     if not wild:
         return data.X, []

@@ -4,7 +4,6 @@ import numbers
 import sys
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Self
 
 import cloudpickle

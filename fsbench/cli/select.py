@@ -60,7 +60,9 @@ def command(
     for path, suffixes in (out, reduced.SUFFIXES), (plot, plotting.SUFFIXES):
         if path is not None:
             reduced.check_destination(path, [file, table["labels"]], force, suffixes)
-    chosen, parameters = resolve(selector, Registry(plugins).reported(lambda text: notice(f"Warning: {text}")))
+    chosen, parameters = resolve(
+        selector, Registry(plugins).reported(lambda text: notice(f"Warning: {text}"))
+    )
     reading = tables.read(file, tables.TableOptions(**table))
     data, slips = screened(reading.data, reading.row_name)
     notes = [*data.notes, *slips]
@@ -79,7 +81,11 @@ def command(
         raise click.ClickException(f"{chosen.name} failed. {cause}. `fsbench check` may say why.") from None
     _say(list(advice.notes))
     summary = summarised(advice)
-    summary |= {"notes": [*notes, *advice.notes], "selector": format_spec(chosen.name, parameters), "seed": seed}
+    summary |= {
+        "notes": [*notes, *advice.notes],
+        "selector": format_spec(chosen.name, parameters),
+        "seed": seed,
+    }
     if out is not None:
         reduced.write_reduced(reading, advice.chosen, out)
         notice(f"Wrote {out}")
@@ -93,7 +99,9 @@ def command(
     else:
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(["rank", "feature", "score", "fold_share"])
-        writer.writerows((rank, spreadsheet_safe(name), *rest) for rank, name, *rest in wording.ranked(summary))
+        writer.writerows(
+            (rank, spreadsheet_safe(name), *rest) for rank, name, *rest in wording.ranked(summary)
+        )
         notice(wording.estimate(summary))
 
 

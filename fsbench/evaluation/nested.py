@@ -135,7 +135,9 @@ class CrossValidation:
         trial = Trial(data, fold, number, self.seed)
         along = self._along_sizes(trial)
         rng = np.random.default_rng([self.seed, number])
-        draws = [self.chooser.forced_first(rng.permutation(data.n_features)) for _ in range(fair.RANDOM_DRAWS)]
+        draws = [
+            self.chooser.forced_first(rng.permutation(data.n_features)) for _ in range(fair.RANDOM_DRAWS)
+        ]
         subsets = {"selected": [along[0][step]], "random": [order[: self.sizes[step]] for order in draws]}
         if not is_sparse(data.X) or len(data.y) * data.n_features <= MAX_DENSE_VALUES:
             subsets["all"] = [np.arange(data.n_features)]
@@ -147,7 +149,9 @@ class CrossValidation:
             return 0
         units = splits.inseparable(self.data)
         if units is not None and np.ptp(units[fold.train]) == 0:
-            raise InputError("Two groups are too few both to choose k and to test the choice. Give k with -k.")
+            raise InputError(
+                "Two groups are too few both to choose k and to test the choice. Give k with -k."
+            )
         return self.curve(splits.inner_folds(self.data, fold, self.seed)).best
 
 

@@ -90,7 +90,9 @@ class _Search:
             made.append(choices)
             for learner, tallier, choice in zip(self.learners, talliers, choices, strict=True):
                 subsets = [self._chosen(trial, choice)]
-                tallier.add(trial.fold, trial.predict(subsets, [learner], [choice.neighbors or 1], balanced=False))
+                tallier.add(
+                    trial.fold, trial.predict(subsets, [learner], [choice.neighbors or 1], balanced=False)
+                )
         selection = experiment.selection
         if selection.status != "ok":
             selection = experiment.finished_selection(candidates=tuple(self.candidates))

@@ -25,7 +25,9 @@ _BLOCK_ROWS = 4096
 Columns = list[tuple[str, Any]]
 
 
-def check_destination(path: Path, inputs: Iterable[Path | None], replace: bool, suffixes: Sequence[str] = SUFFIXES) -> None:
+def check_destination(
+    path: Path, inputs: Iterable[Path | None], replace: bool, suffixes: Sequence[str] = SUFFIXES
+) -> None:
     """Refuse before any work is done."""
     if path.suffix.lower() not in suffixes:
         raise InputError(f"Cannot tell what to write to {path}. End its name with {', '.join(suffixes)}.")

@@ -14,9 +14,9 @@ from sklearn.svm import SVC
 
 import fsbench
 from fsbench import Dataset, InputError
-from fsbench.data.splits import outer_folds
 from fsbench.advising import advice
 from fsbench.advising.summary import summarised
+from fsbench.data.splits import outer_folds
 from fsbench.evaluation.nested import Chooser
 from fsbench.registry.catalog import installed
 from fsbench.selection.host import resolve

@@ -95,7 +95,10 @@ def test_categories_missing_values_and_a_numeric_target(houses):
     X, y = houses
     fitted = FeatureSelector(k="auto").fit(X, y)
     assert (fitted.k_, list(X.columns[fitted.order_[:2]])) == (2, ["district", "area"])
-    assert sorted(fitted.order_) == list(range(7)) and list(X.columns[fitted.order_[-2:]]) == ["house_id", "sold"]
+    assert sorted(fitted.order_) == list(range(7)) and list(X.columns[fitted.order_[-2:]]) == [
+        "house_id",
+        "sold",
+    ]
     pd.testing.assert_frame_equal(fitted.transform(X), X[["area", "district"]])
     assert fsbench.rank("fisher", X.drop(columns=["house_id", "sold"]), y).order[:2].tolist() == [3, 1]
 
