@@ -8,8 +8,8 @@ import numpy as np
 
 from fsbench.core.arrays import Floats, Ints, Matrix, is_sparse
 
-CHANCE_PER_COPY = 0.1
-"""Equal rows are chance if independent columns would give at least this many for each one that repeats."""
+EXPECTED_BY_CHANCE = 0.25
+"""Equal rows are chance if a table of independent columns would hold this many such rows on average."""
 FEW_PATTERNS = 20
 MAX_SHARE_OF_ROWS = 0.2
 """A row that is more common than this is a default, such as all zeros, and would not fit in a fold."""
@@ -27,7 +27,7 @@ def originals(X: Matrix) -> Ints | None:
     if not repeated.size:
         return None
     log_shares, most_values = _log_shares(X, repeated, counts[repeated])
-    by_chance = len(first) * np.exp(log_shares) >= CHANCE_PER_COPY * (counts[repeated] - 1)
+    by_chance = len(first) * np.exp(log_shares) >= EXPECTED_BY_CHANCE
     by_chance |= counts[repeated] > MAX_SHARE_OF_ROWS * len(first)
     # Columns that depend on one another make a handful of patterns look unlikely.
     has_few_patterns = most_values < len(first_seen) <= FEW_PATTERNS

@@ -79,7 +79,7 @@ def test_a_selector_that_needs_too_large_a_dense_copy_is_refused_with_the_estima
 
 @pytest.fixture
 def houses():
-    """The price follows the district and the area, some areas are missing, and the ids rise with the price."""
+    """The price follows the district and the area, some areas are missing, and the ids rise with it."""
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(200, 3)), columns=["noise", "area", "other"])
     X["district"] = rng.choice(["north", "south", "east", "west"], 200)
