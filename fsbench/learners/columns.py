@@ -4,17 +4,18 @@ import numpy as np
 
 from fsbench.core.arrays import Floats
 
-SAMPLE_ROWS = 15
-
 
 def typical_row(X: Floats) -> Floats:
-    """Return each column's median over a few evenly spaced rows.
+    """Return a value near each column's median: of 27 evenly spaced rows, the median of medians of three.
 
     Inner products lose digits to a column's offset, so the learners subtract this. The mean would not do:
     one huge cell moves it far from all the other rows.
     """
-    sample = X[:: max(1, len(X) // SAMPLE_ROWS)]
-    return np.sort(sample.T, axis=1)[:, len(sample) // 2].copy()
+    sample = X[np.arange(27) * len(X) // 27]
+    while len(sample) > 1:
+        a, b, c = sample.reshape(3, -1, X.shape[1])
+        sample = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+    return np.array(sample[0], dtype=np.float64)
 
 
 def read_only(X: Floats) -> Floats:

@@ -12,6 +12,8 @@ from fsbench.learners.svm.smo import TOLERANCE, ZERO, extremes, rescale, smo
 
 MAX_ROWS = 2048
 MAX_PAIR_ROWS = 512
+MAX_TERM = 1e10
+"""If a decision value sums larger terms than this, as with huge cells, rounding can fool SMO."""
 
 
 def fits(class_counts: Ints, test_rows: int) -> bool:
@@ -62,7 +64,8 @@ def _vote(
                 _add_row(residual, -coef[t], kernel, t)
             rescale(bound, coef, residual)
 
-            if smo(kernel, bound, coef, residual, TOLERANCE, smo_budget(count, size)) > 0:
+            has_converged = smo(kernel, bound, coef, residual, TOLERANCE, smo_budget(count, size)) > 0
+            if has_converged and _largest_term(kernel, coef) < MAX_TERM:
                 intercept = extremes(bound, coef, residual)[2]
                 for t in range(len(test)):
                     decision[t] = intercept
@@ -79,6 +82,14 @@ def _vote(
                 votes[a, t] += decision[t] > ZERO
                 votes[b, t] += decision[t] <= ZERO
             _add_margins(margins[a], margins[b], decision)
+
+
+@compiled
+def _largest_term(kernel: Floats, coef: Floats) -> float:
+    largest = 0.0
+    for t in range(len(coef)):
+        largest = max(largest, abs(coef[t]) * kernel[t, t])
+    return largest
 
 
 @compiled
