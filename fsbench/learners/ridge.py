@@ -7,6 +7,7 @@ matrix is columns by columns for a tall subset, and rows by rows for a wide one.
 import numpy as np
 
 from fsbench.core.arrays import Floats
+from fsbench.core.scaling import squared_norms
 from fsbench.learners.contract import Predictions, Problem
 
 PENALTIES = np.logspace(-4, 6, 21)
@@ -16,13 +17,14 @@ BLOCK_ROWS = 512
 
 
 def regress(problem: Problem) -> Predictions:
+    """Fit an unpenalised intercept, and choose the penalty anew for each size."""
     rows, mean = len(problem.X_train), problem.y_train.mean()
     values = np.full((len(problem.sizes), 1, len(problem.X_test)), mean, dtype=np.float64)
     if rows == 1:
         return Predictions(values)
     centre = problem.X_train.mean(axis=0)
     X, X_test, y = problem.X_train - centre, problem.X_test - centre, problem.y_train - mean
-    squares = np.cumsum(np.einsum("ij,ij->j", X, X))
+    squares = np.cumsum(squared_norms(X))
     widest_tall = max((size for size in problem.sizes if size < rows - 1), default=0)
     column_gram = X[:, :widest_tall].T @ X[:, :widest_tall]
     row_gram, covered = np.zeros((rows, rows) if problem.sizes[-1] > widest_tall else 0), 0
@@ -39,19 +41,15 @@ def regress(problem: Problem) -> Predictions:
     return Predictions(values)
 
 
-def _tall_weights(X: Floats, y: Floats, gram: Floats) -> Floats:
-    eigenvalues, axes = np.linalg.eigh(gram)
-    return _weights_along(axes, eigenvalues, X, y)
-
-
 def _unscaled_weights(X: Floats, y: Floats) -> Floats:
     """Decompose X itself, which is slower but keeps twice the digits."""
-    _, singular_values, axes = np.linalg.svd(X, full_matrices=False)
-    return _weights_along(axes.T, singular_values**2, X, y)
+    from sklearn.linear_model import RidgeCV
+
+    return np.asarray(RidgeCV(PENALTIES, gcv_mode="svd").fit(X, y).coef_)
 
 
-def _weights_along(axes: Floats, eigenvalues: Floats, X: Floats, y: Floats) -> Floats:
-    """Return the best penalty's weights, given the principal axes of X by (column, axis)."""
+def _tall_weights(X: Floats, y: Floats, gram: Floats) -> Floats:
+    eigenvalues, axes = np.linalg.eigh(gram)
     inverses = 1 / (eigenvalues[:, None] + PENALTIES)  # By (axis, penalty), as are the coefficients.
     coefficients = ((y @ X) @ axes)[:, None] * inverses
     errors = np.zeros(len(PENALTIES))
@@ -61,7 +59,7 @@ def _weights_along(axes: Floats, eigenvalues: Floats, X: Floats, y: Floats) -> F
         residuals = y[block, None] - components @ coefficients
         leverages = 1 / len(X) + np.square(components, out=components) @ inverses
         residuals /= np.maximum(1 - leverages, np.finfo(float).eps)
-        errors += np.einsum("ij,ij->j", residuals, residuals)
+        errors += squared_norms(residuals)
     return axes @ coefficients[:, errors.argmin()]
 
 
@@ -72,4 +70,4 @@ def _wide_weights(X: Floats, y: Floats, gram: Floats) -> Floats:
     inverses = 1 / (eigenvalues[:, None] + PENALTIES)
     duals = axes @ ((y @ axes)[:, None] * inverses)  # By (row, penalty).
     residuals = duals / (np.square(axes) @ inverses)
-    return duals[:, np.einsum("ij,ij->j", residuals, residuals).argmin()] @ X
+    return duals[:, squared_norms(residuals).argmin()] @ X

@@ -1,3 +1,4 @@
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
@@ -5,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -33,7 +35,15 @@ def refitted(model, X, y, X_test, order, sizes):
         pytest.param(500, 60, 20, 1.0, [3, 10, 60], id="many classes"),
         pytest.param(2200, 50, 3, 0.6, [2, 10, 25, 50], id="tall"),
         pytest.param(1200, 30, 2, 0.1, [5, 30], id="tall and overlapping"),
-        pytest.param(1300, 2500, 2, 0.02, [2400, 2500], id="more support vectors than a working set holds"),
+        pytest.param(
+            1300,
+            2500,
+            2,
+            0.02,
+            [2400, 2500],
+            id="more support vectors than a working set holds",
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_svm_gives_the_labels_of_svc(rows, columns, classes, apart, sizes):
@@ -118,6 +128,39 @@ def test_labels_sizes_and_frames_come_back_as_given():
     np.testing.assert_array_equal(found, names[plain[[1, 0, 1]]])
 
 
+@pytest.mark.parametrize("learner", ["knn", "forest"])
+def test_the_target_decides_the_task_unless_it_is_named(learner):
+    X, y, X_test, order = blobs(60, 4, 3, 1.0, test_rows=40)
+
+    def levels(target, **options):
+        return len(np.unique(fsbench.predict_curve(X, target, X_test, order, [4], learner, **options)))
+
+    assert levels(y) == 3
+    assert levels(y, task="regression") > 3
+    assert levels(X[:, 0]) > 30
+
+
+def test_sparse_input_is_made_dense_only_in_the_columns_used():
+    X, y, X_test, order = blobs(300, 6, 2, 1.0, test_rows=50)
+    X[::7, 2] = np.nan
+    filled = np.where(np.isnan(X), np.nanmedian(X, axis=0), X)
+    expected = fsbench.predict_curve(filled, y, X_test, order, [2, 6])
+    train, test = (sparse.hstack([part, sparse.csr_array((len(part), 200_000))]) for part in (X, X_test))
+    tracemalloc.start()
+    found = fsbench.predict_curve(train, y, test, [*order, *range(6, 200_006)], [2, 6])
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    np.testing.assert_array_equal(found, expected)
+    assert peak < 50e6
+
+
+def test_boosting_without_lightgbm_names_the_extra(monkeypatch):
+    monkeypatch.setattr("fsbench.registry.plugin.find_spec", lambda package: None)
+    X, y, X_test, order = blobs(20, 2, 2, 1.0)
+    with pytest.raises(fsbench.InputError, match="`boosting` extra"):
+        fsbench.predict_curve(X, y, X_test, order, [2], "boosting")
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -128,6 +171,12 @@ def test_labels_sizes_and_frames_come_back_as_given():
         ({"X_test": np.ones((2, 2))}, "X_test has 2"),
         ({"classifier": "smv"}, "Did you mean 'svm'"),
         ({"classifier": "knn", "neighbors": 7}, "from 1 to 6"),
+        ({"classifier": "rigde"}, "Did you mean 'ridge'"),
+        ({"task": "regression"}, "svm is a classifier, so it cannot serve the task regression"),
+        ({"classifier": "ridge", "y_train": list("ababab")}, "needs a target of numbers"),
+        ({"y_train": np.arange(6) / 7}, "looks continuous"),
+        ({"seed": -1}, "seed must be a whole number"),
+        ({"X_test": [[0, np.inf, 0]]}, "column 1 is infinite"),
     ],
 )
 def test_bad_input_is_named(change, message):

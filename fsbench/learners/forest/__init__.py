@@ -1,4 +1,8 @@
-"""A forest of extremely randomised trees, for both tasks: a learner, and importances for selectors."""
+"""A forest of extremely randomised trees, for both tasks: a learner, and importances for selectors.
+
+The columns are dealt into blocks of 16. A node picks a block, draws a threshold for each of its columns, and
+scores all 16 splits in one pass over its rows.
+"""
 
 import math
 
@@ -6,7 +10,7 @@ import numpy as np
 
 from fsbench.core.arrays import Floats, Ints
 from fsbench.core.compiling import compiled
-from fsbench.learners.columns import typical_row
+from fsbench.learners.columns import read_only, spaced_rows, typical_row
 from fsbench.learners.contract import Predictions, Problem
 from fsbench.learners.forest.lanes import WIDTH
 from fsbench.learners.forest.sample import NO_LIMIT, Sample
@@ -16,6 +20,8 @@ TREES = 100
 LAYOUTS = 5
 """The columns are dealt into blocks this many times, so that each meets different rivals."""
 IMPORTANCE_LAYOUTS = 20
+LARGEST_CELL = 1e37
+"""The difference of two cells must fit in float32."""
 
 
 def classify(problem: Problem) -> Predictions:
@@ -53,28 +59,36 @@ def importances(
     sample = (
         Sample.of_numbers(y, max_rows) if task == "regression" else Sample.of_classes(y, balanced, max_rows)
     )
-    cells = _cells(X[sample.order], X[:0])
+    cells = _cells(X, sample.order, X[:0])
     _, gains = _grow_forest(cells, X.shape[1], sample, seed, trees, IMPORTANCE_LAYOUTS, max_depth)
     return gains / (gains.sum() or 1.0)
 
 
 def _leaf_means(problem: Problem, sample: Sample) -> Floats:
     """Return the mean over the trees by (size, test row, class). Regression has one class."""
-    cells = _cells(problem.X_train[sample.order], problem.X_test)
+    cells = _cells(problem.X_train, sample.order, problem.X_test)
     sums = [_grow_forest(cells, size, sample, problem.seed, TREES, LAYOUTS)[0] for size in problem.sizes]
     return np.array(sums) / TREES
 
 
-def _cells(X_train: Floats, X_test: Floats) -> Floats:
+def _cells(X_train: Floats, order: Ints, X_test: Floats) -> Floats:
     """Stack the rows as float32, in units that keep the differences between a column's typical cells."""
-    cells = np.concatenate([X_train, X_test], dtype=np.float64)
-    cells -= typical_row(X_train)
-    units = typical_row(np.abs(cells[: len(X_train)]))
-    flat = units == 0
-    units[flat] = np.abs(cells[: len(X_train), flat]).max(axis=0, initial=np.finfo(float).tiny)
-    with np.errstate(over="ignore"):
-        cells /= units
-    return np.clip(cells, -1e37, 1e37, out=cells).astype(np.float32, order="C")
+    centre = typical_row(X_train)
+    units = typical_row(np.abs(spaced_rows(X_train) - centre))
+    spans = X_train.max(axis=0).astype(np.float64) - X_train.min(axis=0)
+    units = np.where(units > 0, units, np.where(spans > 0, spans, 1.0))
+    cells = np.empty((len(X_train) + len(X_test), X_train.shape[1]), dtype=np.float32)
+    _convert(read_only(X_train), order, centre, units, cells[: len(X_train)])
+    _convert(read_only(X_test), np.arange(len(X_test)), centre, units, cells[len(X_train) :])
+    return cells
+
+
+@compiled
+def _convert(X: Floats, rows: Ints, centre: Floats, units: Floats, cells: Floats) -> None:
+    for place in range(len(rows)):
+        source = X[rows[place]]
+        for j in range(len(source)):
+            cells[place, j] = min(max((source[j] - centre[j]) / units[j], -LARGEST_CELL), LARGEST_CELL)
 
 
 def _grow_forest(
