@@ -1,6 +1,5 @@
 """`fsbench export`."""
 
-import csv
 import sys
 
 import click
@@ -9,17 +8,25 @@ import click
 @click.command()
 @click.argument("folder", metavar="[DIR]", default="results", type=click.Path(file_okay=False))
 @click.option("--all", "everything", is_flag=True, help="Also earlier seeds, sizes and copies of the data.")
-def command(folder: str, everything: bool) -> None:
+@click.option("--by", type=click.Choice(["fold"]), help="A row for each seed, repeat and fold.")
+@click.option("--features", is_flag=True, help="The features that were chosen on each fold, best first.")
+def command(folder: str, everything: bool, by: str | None, features: bool) -> None:
     """Print the results as tidy CSV."""
+    from fsbench.analysis.export import export_frame, feature_frame, fold_frame
     from fsbench.core.text import spreadsheet_safe
     from fsbench.records.store import Store
-    from fsbench.records.tidy import COLUMNS, tidy_rows
 
+    if by and features:
+        raise click.UsageError("Give either --by or --features, not both.")
     store = Store(folder).require()
     records = store.all() if everything else store.current()
-    writer = csv.DictWriter(sys.stdout, COLUMNS, lineterminator="\n")
-    writer.writeheader()
-    for row in tidy_rows(records):
-        writer.writerow(
-            row | {name: spreadsheet_safe(text) for name, text in row.items() if isinstance(text, str)}
-        )
+    if features:
+        frame = feature_frame(records, store)
+        if frame.empty:
+            click.echo("These records hold no chosen features. Run the selectors again under fair.", err=True)
+    else:
+        frame = fold_frame(records) if by else export_frame(records)
+    frame = frame.astype({"k": "Int64"})
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        frame[name] = frame[name].map(spreadsheet_safe)
+    frame.to_csv(sys.stdout, index=False, lineterminator="\n")

@@ -2,87 +2,96 @@
 
 from collections.abc import Sequence
 
+from fsbench.analysis.boards import Board, boards_of
+from fsbench.analysis.contests import Contest
+from fsbench.analysis.numbers import counted, fixed, points
+from fsbench.analysis.standings import Entry, Standings, main_standings
+from fsbench.analysis.tidy import tidy_frame
 from fsbench.records.schema import Record
-from fsbench.report import verdict
-from fsbench.report.boards import Board, boards_of, describe
+from fsbench.report import wording
 from fsbench.report.document import Page, data_set_link, selector_link
-from fsbench.report.markup import Table, Text, bold, listed
-from fsbench.report.numbers import counted, fixed, points
-from fsbench.report.standings import Entry, Standings, common_rows, standings_of
-from fsbench.report.tables import FAILURE_RULE, add_gaps, score_text
+from fsbench.report.markup import Tabular, Text, bold, listed
+from fsbench.report.tables import add_faults, failure_rule, interval_text, score_headers, score_text
 
 
 def changes(before: Sequence[Record], after: Sequence[Record]) -> str:
-    """Markdown without links: the main standings, and any others in which a cell has changed."""
+    """Return Markdown without links: the main standings, and any others in which a cell has changed."""
     page = Page(None, "Change in the standings")
-    old_boards, boards = boards_of(before), boards_of(after)
-    old, new = _outcomes(old_boards), _outcomes(boards)
+    old_boards, boards = boards_of(tidy_frame(before)), boards_of(tidy_frame(after))
+    old, new = _cells(old_boards), _cells(boards)
     differing = {place for place in old.keys() & new.keys() if old[place] != new[place]}
     added, removed = new.keys() - old.keys(), old.keys() - new.keys()
-    tally = f"{counted(len(added), 'cell')} added, {len(differing)} changed and {len(removed)} removed."
-    page.say(tally if added or differing or removed else "No result has changed.")
+    counts = f"{counted(len(added), 'cell')} added, {len(differing)} changed and {len(removed)} removed."
+    page.say(counts if added or differing or removed else "No result has changed.")
     for board in boards:
-        protocol = board.setting.protocol
-        titles = {title for kind, title, _ in added | differing | removed if kind == protocol}
-        if board is boards[0] or any(row.title in titles for row in board.rows):
-            same = (b for b in old_boards if (b.setting, b.synthetic) == (board.setting, board.synthetic))
-            _compare(page, next(same, None), board)
+        titles = {title for protocol, title, _ in added | differing | removed if protocol == board.protocol}
+        if board is boards[0] or any(contest.title in titles for contest in board.contests):
+            _compare(
+                page, next((one for one in old_boards if one.conditions == board.conditions), None), board
+            )
     if gone := sorted({place[:2] for place in old} - {place[:2] for place in new}):
         page.say("No longer there: ", listed(f"{title} ({protocol})" for protocol, title in gone), ".")
     return page.text()
 
 
-def _outcomes(boards: Sequence[Board]) -> dict[tuple[str, str, str], object]:
+def _cells(boards: Sequence[Board]) -> dict[tuple[str, str, str], object]:
     return {
-        (row.setting.protocol, row.title, label): (
-            row.data.digest,
-            row.setting,
-            row.cells[label].score if label in row.cells else row.status(label),
+        (board.protocol, contest.title, label): (
+            contest.data.digest,
+            board.conditions,
+            contest.results[label].score if label in contest.results else contest.fault(label).status,
         )
         for board in boards
-        for row in board.rows
-        for label in row.records
+        for contest in board.contests
+        for label in contest.cards
     }
+
+
+def _shared_by_all(board: Board) -> Sequence[Contest]:
+    """Return the data sets on which every selector was run, so that a newcomer is in the table."""
+    labels = {label for label, card in board.cards.items() if not card.reference}
+    return [one for one in board.counted if labels <= one.cards.keys()] or main_standings(board).contests
 
 
 def _compare(page: Page, old_board: Board | None, board: Board) -> None:
     """Both standings are taken on the same data sets, or a change of data would pass for one of merit."""
-    rows = common_rows(board) or standings_of(board)[0].rows
-    earlier = {row.title: row for row in old_board.rows} if old_board else {}
-    shared = [row for row in rows if row.title in earlier]
-    now = Standings(board, shared or rows)
-    then = Standings(old_board, [earlier[row.title] for row in shared]) if old_board and shared else None
-    protocol = board.setting.protocol
-    page.heading(
-        [f"The {protocol} protocol{' (optimistic)' * (protocol == 'paper')} on ", verdict.scope(now)]
-    )
-    header = ["Place", "Before", "Selector", "Mean rank", "Score", "Change"]
-    lines = [_line(now, then, entry) for entry in now.ranked]
-    if protocol == "fair":
-        header += ["Gain over random", "Wins / ties / losses"]
-        for entry, line in zip(now.ranked, lines, strict=True):
-            line += [str(entry.gain.interval), entry.gain.tally] if entry.gain else ["", ""]
-    page.table(Table(header, lines, left=(2,)))
-    notes: list[Text] = [f"Run with {describe(now.rows)}."]
-    if any(entry.unfinished for entry in now.ranked):
-        notes.append(f" {FAILURE_RULE}")
-    if fresh := [row.title for row in rows if row not in now.rows]:
+    contests = _shared_by_all(board)
+    earlier = {contest.title: contest for contest in old_board.contests} if old_board else {}
+    shared = [contest for contest in contests if contest.title in earlier]
+    now = Standings(board, shared or contests)
+    then = Standings(old_board, [earlier[one.title] for one in shared]) if old_board and shared else None
+    caution = " (optimistic)" if board.is_optimistic else ""
+    page.heading([f"The {board.protocol} protocol{caution} on ", wording.scope(now)])
+    header = ["Place", "Before", "Selector", "Mean rank"]
+    for score, gain in score_headers(now):
+        header += [score, "Change"] if board.is_search else [score, "Change", gain]
+    if not board.is_search:
+        header.append("Wins / ties / losses")
+    page.table(Tabular(header, [_line(now, then, entry) for entry in now.ranked], left=(2,)))
+    notes: list[Text] = [f"Run with {wording.describe(now.contests)}. {failure_rule(now)}".strip()]
+    if fresh := [contest.title for contest in contests if contest not in now.contests]:
         notes += [" Left out, as new: ", listed(fresh), "."]
-    if unused := [data_set_link(row.title) for row in board.counted if row not in rows]:
+    if unused := [data_set_link(contest.title) for contest in board.counted if contest not in contests]:
         notes += [" Left out, as not every selector was run there: ", listed(unused), "."]
     if then and (gone := [entry.label for entry in then.ranked if not now.entry(entry.label)]):
         notes += [" No longer ranked: ", listed(gone), "."]
     page.say(notes)
-    add_gaps(page, [(board, row) for row in rows], level=3)
+    add_faults(page, [(board, contest) for contest in contests], level=3)
 
 
 def _line(now: Standings, then: Standings | None, entry: Entry) -> list[Text]:
     old = then.entry(entry.label) if then else None
-    return [
+    line: list[Text] = [
         str(now.place(entry)),
         str(then.place(old)) if then and old else bold("new"),
         selector_link(entry.card, strong=old is None),
         fixed(entry.rank),
-        score_text(entry),
-        points(entry.score - old.score, 2) if old and old.score != entry.score else "",
     ]
+    for task, score in entry.scores.items():
+        change = score - old.scores.get(task, score) if old else 0
+        line += [score_text(entry, task), points(change, 2) if change else ""]
+        if not now.board.is_search:
+            line.append(interval_text(entry.gain, task))
+    if not now.board.is_search:
+        line.append(entry.gain.counts if entry.gain else "")
+    return line

@@ -1,4 +1,4 @@
-"""A page under construction, and the names of all pages."""
+"""A page under construction, and the links to all pages."""
 
 import posixpath
 from collections.abc import Iterable
@@ -6,10 +6,13 @@ from typing import Literal
 
 from fsbench.core.names import slug
 from fsbench.records.schema import SelectorCard
-from fsbench.report.markup import Span, Table, Text, markdown, paragraph
+from fsbench.report.figures.chart import Chart
+from fsbench.report.files import FRONT
+from fsbench.report.markup import Span, Tabular, Text, markdown, paragraph
 
-FRONT = "README.md"
-FOLDERS = ("datasets", "selectors", "studies", "figures", "tables")
+
+def shown_name(card: SelectorCard) -> str:
+    return card.display_name or card.label
 
 
 def data_set_link(title: str) -> Span:
@@ -17,17 +20,18 @@ def data_set_link(title: str) -> Span:
 
 
 def selector_link(card: SelectorCard, strong: bool = False) -> Span:
-    style: Literal["", "bold", "italic"] = "italic" if card.reference else "bold" if strong else ""
-    return Span(card.label, style, f"selectors/{slug(card.label)}.md")
+    style: Literal["", "bold", "italic"] = "bold" if strong else ""
+    return Span(shown_name(card), "italic" if card.reference else style, f"selectors/{slug(card.label)}.md")
 
 
 class Page:
     def __init__(self, path: str | None, title: str) -> None:
         """A page without a path is read away from the folder, and so gets no links."""
         self.path = path or ""
+        self.link = Span(title, link=self.path)
         self._folder = None if path is None else posixpath.dirname(path)
         self._blocks: list[str] = []
-        self._attachments: dict[str, str] = {}
+        self._attachments: dict[str, str | Chart] = {}
         self.heading(title, level=1)
         if path not in (None, FRONT):
             self.say(Span("Back to the leaderboard", link=FRONT))
@@ -43,16 +47,16 @@ class Page:
         if lines := [f"- {paragraph(item, self._folder)}" for item in items]:
             self._blocks.append("\n".join(lines))
 
-    def table(self, table: Table) -> None:
+    def table(self, table: Tabular) -> None:
         if table.rows:
             self._blocks.append(table.markdown(self._folder))
 
-    def figure(self, name: str, svg: str, description: str) -> None:
+    def figure(self, name: str, chart: Chart, description: str) -> None:
         path = f"figures/{name}.svg"
-        self._attachments[path] = svg
+        self._attachments[path] = chart
         self._blocks.append("!" + markdown(Span(description, link=path), self._folder))
 
-    def latex(self, name: str, table: Table) -> Span:
+    def latex(self, name: str, table: Tabular) -> Span:
         """Attach the table as LaTeX, and return a link to it."""
         path = f"tables/{name}.tex"
         self._attachments[path] = table.latex()
@@ -61,5 +65,5 @@ class Page:
     def text(self) -> str:
         return "\n\n".join(self._blocks)
 
-    def files(self) -> dict[str, str]:
+    def files(self) -> dict[str, str | Chart]:
         return {self.path: self.text(), **self._attachments}

@@ -1,168 +1,186 @@
-"""The front page: the standings under `fair`, and the way to everything else."""
+"""The front page: which selector to use, and the way to everything else."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
+import pandas as pd
+
+from fsbench.analysis.boards import by_kind
+from fsbench.analysis.contests import Contest
+from fsbench.analysis.numbers import counted, fixed
+from fsbench.analysis.standings import Standings, standings_with
 from fsbench.records.schema import Absence
-from fsbench.report import search_page, verdict
-from fsbench.report.boards import NOT_RUN, Board, Row, alphabetical, describe
+from fsbench.report import charts, verdict, wording
 from fsbench.report.data_set_page import add_size_curves
-from fsbench.report.document import FRONT, Page, data_set_link, selector_link
-from fsbench.report.figures.heatmap import Band, Tile, heat_map
-from fsbench.report.figures.ranks import critical_difference_diagram
-from fsbench.report.markup import Table, Text, bold, listed, prose
-from fsbench.report.numbers import percent
-from fsbench.report.standings import Standings, standings_of
-from fsbench.report.statistics import cliques
-from fsbench.report.tables import FAILURE_RULE, add_gaps, overall_table
+from fsbench.report.document import Page, data_set_link, selector_link
+from fsbench.report.files import FRONT
+from fsbench.report.markup import NO_BREAK, Span, Tabular, Text, bold, listed, prose
+from fsbench.report.overview_page import OVERVIEW, board_names, breakdown
+from fsbench.report.protocol_page import add_searches
+from fsbench.report.tables import (
+    UNSUPERVISED,
+    add_faults,
+    failure_rule,
+    has_measure,
+    is_unsupervised,
+    marked_link,
+    overall_table,
+)
 
-TILE_WORDS = {"failed": "fail", "timeout": "time", "out-of-memory": "mem", "skipped": "skip", NOT_RUN: "·"}
-GAIN_STEPS = (-0.2, -0.1, -0.05, 0, 0.05, 0.1, 0.2)
+PODIUM = ("First", "Second", "Third")
 
 
-def front_page(boards: Sequence[Board], absences: Sequence[Absence], further: Sequence[Text]) -> Page:
-    """`further` describes the pages of studies and of other protocols."""
+def front_page(standings: Sequence[Standings], further: Sequence[Text]) -> Page:
+    """`standings` are those of one protocol's boards. `further` leads to studies and other protocols."""
     page = Page(FRONT, "Feature selection leaderboard")
-    fair = [board for board in boards if board.setting.protocol == "fair"]
-    for index, board in enumerate(fair):
-        earlier = sum(other.synthetic == board.synthetic for other in fair[:index])
-        if index:
-            page.heading(f"{board.kind.capitalize()} data{', run in another way' if earlier else ''}")
-        if board.synthetic and index:
-            page.say("Generated data, kept out of every figure above.")
-        elif earlier:
-            page.say("Their sizes, classifiers or seed differ, so they are not averaged with those above.")
-        _board(page, board, f"{board.kind}-{earlier + 1}" if earlier else board.kind, leading=not index)
-        if not index and further:
-            page.heading("Other experiments")
-            page.bullets(further)
-    if not fair:
-        if boards:
-            search_page.add_protocol(
-                page, [b for b in boards if b.setting.protocol == boards[0].setting.protocol]
-            )
-        else:
-            page.say("There are no results yet.")
-        if further:
-            page.heading("Other experiments")
-            page.bullets(further)
-    _data_sets(page, boards)
-    add_gaps(page, [(board, row) for board in fair for row in board.rows])
-    if absences:
-        page.heading("Data sets not run")
-        page.bullets([bold(absence.name), ": ", prose(absence.reason)] for absence in absences)
+    if not standings:
+        page.say("There are no results yet.")
+        return page
+    if any(table.board.is_search for table in standings):
+        add_searches(page, standings)
+    else:
+        names = board_names(standings)
+        _add_leading_board(page, standings[0], names[0])
+        for table, name in zip(standings[1:], names[1:], strict=True):
+            _add_further_board(page, table, name, standings[0])
+        contests = [(table.board, contest) for table in standings for contest in table.board.contests]
+        add_faults(page, contests, only_run=True)
+    page.heading("More")
+    overview = Span("Each selector on each data set", link=OVERVIEW)
+    page.bullets([[overview, ", and the standings on each kind of data in full."], *further])
+    by_title = {contest.title: contest for table in standings for contest in table.board.contests}
+    page.heading("Data sets")
+    page.bullets(
+        [bold(f"{kind.capitalize()}:"), " ", listed((data_set_link(one.title) for one in contests), ", ")]
+        for kind, contests in by_kind(by_title.values()).items()
+    )
     return page
 
 
-def _board(page: Page, board: Board, name: str, leading: bool) -> None:
-    main, *others = standings_of(board)
-    points, level = verdict.headline(main), 2 if leading else 3
-    if leading:
-        page.bullets(points)
-    else:
-        page.say(points[0])
-    _table(page, main, f"fair-{name}")
-    if leading:
-        page.say(
-            bold("Score"),
-            " is balanced accuracy in percent: the mean over subset sizes, classifiers and data sets, with "
-            "features selected on training rows only and nothing tuned. ",
-            bold("Gain"),
-            " is in points, with its 95% interval. ",
-            bold("Wins, ties and losses"),
-            " count data sets against random; a tie is an interval that holds zero. ",
-            bold("Stability"),
-            " is 1 if every fold picks the same features, and 0 for a random pick. ",
-            bold("Seconds"),
-            " are CPU time for one ranking, the median over data sets. Rows in italics are references.",
+def add_omissions(page: Page, frame: pd.DataFrame, absences: Sequence[Absence], hidden_settings: int) -> None:
+    """Say what the folder holds, or was asked for, that no table shows."""
+    stale: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+    for row in frame[frame["status"] == "stale"].itertuples():
+        stale[row.selector].add((row.title, row.protocol))
+    notes: list[Text] = []
+    if stale:
+        cells = [f"{label} ({counted(len(stale[label]), 'cell')})" for label in sorted(stale)]
+        advice = ". Their selector has since been run with other code, so they count as not run."
+        notes.append([bold("Stale results:"), " ", listed(cells), advice])
+    if hidden_settings:
+        earlier = counted(hidden_settings, "earlier setting")
+        advice = (
+            f" {earlier}, with other seeds, sizes, data or evaluation. `fsbench export --all` prints them."
         )
-    if any(entry.measure("recovery") is not None for entry in main.ranked) and board.synthetic:
-        page.say(bold("Recovery"), " is 1 if a subset holds as many of the true features as it can.")
-    if leading:
-        page.heading("How sure the order is")
-    _rank_test(page, main, name)
-    for other in others:
-        page.heading(["On ", verdict.scope(other)], level)
-        page.say("Ranks and means compare only within one table.")
-        _table(page, other, f"fair-{name}-other")
-    if len(board.rows) > 1:
-        page.heading("Each selector on each data set", level)
-        page.figure(f"scores-{name}", _scores(board, main), "The score of each selector on each data set")
-        page.say("Numbers are scores, and the best selector of each line is outlined.")
-    elif board.rows[0].cells:
-        page.heading("By the number of features", level)
-        add_size_curves(page, board.rows[0])
+        notes.append([bold("Not shown:"), prose(advice)])
+    if notes:
+        page.heading("Results left out")
+        page.bullets(notes)
+    if absences:
+        page.heading("Data sets not run")
+        page.bullets([bold(absence.name), ": ", prose(absence.reason)] for absence in absences)
 
 
-def _table(page: Page, standings: Standings, name: str) -> None:
-    board, table = standings.board, overall_table(standings)
+def _add_leading_board(page: Page, standings: Standings, name: str) -> None:
+    page.bullets(verdict.headline(standings))
+    _add_podiums(page, standings)
+    page.heading("The standings")
+    _add_table(page, standings, name)
+    page.say(_key(standings))
+    _add_partial_selectors(page, standings)
+    if len(standings.contests) == 1 and standings.contests[0].results:
+        page.heading("By the number of features")
+        add_size_curves(page, standings.contests[0])
+    elif chart := charts.rank_against_time(standings):
+        page.heading("Rank against time")
+        page.figure(f"time-{name}", chart, "The mean rank of each selector against its CPU time")
+    page.heading("How sure the order is")
+    page.say(
+        verdict.rank_test(standings),
+        " A bar joins those that it cannot separate." if standings.differ else "",
+    )
+    if standings.differ:
+        chart_of_ranks = charts.critical_differences(standings)
+        page.figure(f"ranks-{name}", chart_of_ranks, "Critical-difference diagram of the mean ranks")
+
+
+def _add_further_board(page: Page, standings: Standings, name: str, leading: Standings) -> None:
+    own, first = standings.board.conditions, leading.board.conditions
+    nature = f"{standings.board.nature.capitalize()} data"
+    if own.evaluation != first.evaluation:
+        page.heading(f"{nature} under an earlier evaluation")
+        page.say(wording.earlier_evaluation(own.evaluation, first.evaluation))
+    elif own.synthetic != first.synthetic and name == standings.board.nature:
+        page.heading(nature)
+        page.say("Generated data, kept out of every figure above.")
+    else:
+        page.heading(f"{nature}, run in another way")
+        page.say("Their sizes, learners or seeds differ, so they are not averaged with those above.")
+    page.say(verdict.headline(standings)[0])
+    _add_table(page, standings, name)
+    _add_partial_selectors(page, standings)
+
+
+def _add_podiums(page: Page, standings: Standings) -> None:
+    parts = breakdown(standings)
+    if not parts or len(standings.contestants) < 2:
+        return
+    places = PODIUM[: len(standings.contestants)]
+    has_unsupervised = any(is_unsupervised(entry.card) for entry in standings.contestants)
+    lines = []
+    for title, part in parts.items():
+        shown = part.contestants[: len(places)]
+        shown += [entry for entry in part.contestants if is_unsupervised(entry.card)][:1]
+        ranked = ([marked_link(entry.card), f"{NO_BREAK}({fixed(entry.rank)})"] for entry in shown)
+        lines.append([title, str(len(part.contests)), *ranked])
+    header = ["Data or learner", "Data sets", *places, *(["Best unsupervised"] if has_unsupervised else [])]
+    page.heading("Which selector for data like yours")
+    page.table(Tabular(header, lines, left=(0, *range(2, len(header)))))
+    page.say("Brackets hold the mean rank. On few data sets, the order may be chance.")
+
+
+def _add_table(page: Page, standings: Standings, name: str) -> None:
+    board, table = standings.board, overall_table(standings, mark_unsupervised=True)
     page.table(table)
-    notes: list[Text] = [f"Protocol fair: {describe(standings.rows)}. ", page.latex(name, table), "."]
-    if any(entry.unfinished for entry in standings.entries):
-        notes.append(f" {FAILURE_RULE}")
-    if absent := [selector_link(card) for label, card in board.cards.items() if not standings.entry(label)]:
-        notes += [" Left out, as not run on all of these data sets: ", listed(absent), "."]
-    if unused := [data_set_link(row.title) for row in board.counted if row not in standings.rows]:
+    link = page.latex(f"{board.protocol}-{name}", table)
+    notes: list[Text] = [f"Protocol {board.protocol}: {wording.describe(standings.contests)}. ", link, "."]
+    if any(is_unsupervised(entry.card) for entry in standings.entries):
+        notes.append(f" {UNSUPERVISED} is unsupervised: it never sees the target.")
+    if rule := failure_rule(standings):
+        notes.append(f" {rule}")
+    if board.conditions.synthetic and has_measure(standings, "recovery"):
+        notes += [" ", bold("Recovery"), " is 1 if a subset holds as many of the true features as it can."]
+    if unused := [data_set_link(one.title) for one in board.counted if one not in standings.contests]:
         notes += [" Left out, as not all of these selectors were run there: ", listed(unused), "."]
     page.say(notes)
 
 
-def _rank_test(page: Page, standings: Standings, name: str) -> None:
-    if not standings.differ:
-        page.say(verdict.rank_test(standings))
-        return
-    page.say(verdict.rank_test(standings), " A bar joins those that it cannot separate.")
-    ranks = {entry.label: entry.rank or 0 for entry in standings.ranked}
-    difference = standings.critical_difference
-    chance = next((entry.label for entry in standings.ranked if entry.card.reference), "")
-    svg = critical_difference_diagram(ranks, cliques(list(ranks.values()), difference), difference, chance)
-    page.figure(f"ranks-{name}", svg, "Critical-difference diagram of the mean ranks")
-
-
-def _scores(board: Board, standings: Standings) -> str:
-    labels = list(dict.fromkeys([*(entry.label for entry in standings.entries), *board.cards]))
-
-    def tile(row: Row, label: str) -> Tile:
-        if label not in row.cells:
-            return Tile(TILE_WORDS[row.status(label)])
-        cell = row.cells[label]
-        best = cell in row.contestants and cell.score == row.contestants[0].score
-        return Tile(percent(cell.score, 0), cell.score - (row.chance or cell).score, best)
-
-    views = [row for row in board.rows if row not in board.counted]
-    bands = [
-        Band(heading, [(row.title, [tile(row, label) for label in labels]) for row in rows])
-        for heading, rows in (("", board.counted), ("Other views of the same data, not counted", views))
-        if rows
+def _key(standings: Standings) -> Text:
+    contests: Sequence[Contest] = standings.contests
+    across = ", and the two tasks meet only in the ranks" if len(standings.tasks) > 1 else ""
+    return [
+        f"{wording.words_for(contests).method} It is {wording.metrics_of(contests)}{across}. ",
+        [bold("Gain"), " is in points, with its 95% interval. "],
+        [
+            bold("Wins, ties and losses"),
+            " count data sets against random; a tie is an interval that holds zero. ",
+        ],
+        [bold("Stability"), " is 1 if every fold picks the same features, and 0 for a random pick. "],
+        [bold("Seconds"), " are CPU time for one ranking, the median over data sets. "],
+        "Rows in italics are references.",
     ]
-    return heat_map(labels, bands, "Colour: points over random", GAIN_STEPS)
 
 
-def _data_sets(page: Page, boards: Sequence[Board]) -> None:
-    lines: dict[str, list[Text]] = {}
-    for board in boards:
-        for row in sorted(board.rows, key=lambda row: (row not in board.counted, alphabetical(row.title))):
-            data = row.data
-            remark = "synthetic" if board.synthetic else "" if row in board.counted else "not counted"
-            line: list[Text] = [[data_set_link(row.title), f" ({remark})" if remark else ""]]
-            line += [f"{count:,}" for count in (data.rows, data.features, len(data.classes))]
-            best = row.contestants[0] if row.contestants and board.setting.protocol == "fair" else None
-            if best:
-                line += [selector_link(best.record.selector), percent(best.score)]
-                line += [percent(cell.score if cell else None) for cell in (row.chance, row.whole)]
-            lines.setdefault(row.title, line)
+def _add_partial_selectors(page: Page, main: Standings) -> None:
+    lines: list[list[Text]] = []
+    for label, card in main.board.cards.items():
+        own = standings_with(main, label)
+        if own and own is not main and not card.reference and (entry := own.entry(label)):
+            place = f"{own.place(entry)} of {len(own.ranked)}"
+            leader = selector_link(own.contestants[0].card)
+            lines.append([marked_link(card), str(len(own.contests)), place, fixed(entry.rank), leader])
     if lines:
-        header = [
-            "Data set",
-            "Rows",
-            "Features",
-            "Classes",
-            "Best selector",
-            "Score",
-            "Random",
-            "All features",
-        ]
-        width = max(map(len, lines.values()))
-        page.heading("Data sets")
+        page.say("These were run on only some of the data sets. Their own pages have the standings there.")
         page.table(
-            Table(header[:width], [line + [""] * (width - len(line)) for line in lines.values()], (0, 4))
+            Tabular(["Selector", "Data sets", "Place there", "Rank there", "First there"], lines, (0, 4))
         )

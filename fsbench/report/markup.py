@@ -19,6 +19,8 @@ class Span:
 
 Text: TypeAlias = "str | Span | Sequence[Text]"
 
+NO_BREAK = "\xa0"
+
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\\": "&#92;", "{": "&#123;", "$": "&#36;"}
 # Underscores inside a word mean nothing. Braces would start a template where the pages become a site.
 _SPECIAL = re.compile(r"[&<>\\{$`*\[\]|~!#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
@@ -28,6 +30,14 @@ _LATEX = str.maketrans(
     | {character: f"{{{character}}}" for character in "[]*`"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "†": r"\dag{}"}
+    | {
+        "‡": r"\ddag{}",
+        "•": r"$\bullet$",
+        "◦": r"$\circ$",
+        "\N{MULTIPLICATION SIGN}": r"$\times$",
+        "²": r"\textsuperscript{2}",
+    }
+    | {NO_BREAK: "~", '"': r"\textquotedbl{}"}
 )
 
 
@@ -47,8 +57,10 @@ def listed(items: Iterable[Text], last: str = " and ") -> list[Text]:
 
 
 def printable(text: str) -> str:
-    """One line, without the control characters that XML forbids and terminals obey."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+    """Return one line, without the control characters that XML forbids and terminals obey."""
+    return (
+        text if text.isprintable() else "".join(c if c.isprintable() or c == NO_BREAK else " " for c in text)
+    )
 
 
 def _spans(text: Text) -> list[Span]:
@@ -58,7 +70,7 @@ def _spans(text: Text) -> list[Span]:
 
 
 def plain(text: Text) -> str:
-    return printable("".join(span.text for span in _spans(text)))
+    return printable("".join(span.text for span in _spans(text))).replace(NO_BREAK, " ")
 
 
 def _escaped(text: str) -> str:
@@ -89,7 +101,7 @@ def _span_markdown(span: Span, folder: str | None) -> str:
 
 
 def paragraph(text: Text, folder: str | None = None) -> str:
-    """Markdown whose first characters cannot start a list or a rule."""
+    """Return Markdown whose first characters cannot start a list or a rule."""
     return re.sub(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))", r"\1\\", markdown(text, folder).strip())
 
 
@@ -103,11 +115,13 @@ def latex(text: Text) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class Tabular:
     header: Sequence[Text]
     rows: Sequence[Sequence[Text]]
     left: Sequence[int] = (0,)
     """The columns of words. The others hold numbers and are aligned right."""
+    rules: Sequence[int] = ()
+    """In LaTeX, a line is drawn above each of these rows."""
 
     def _aligned(self, left: str, right: str) -> list[str]:
         return [left if column in self.left else right for column in range(len(self.header))]
@@ -116,12 +130,14 @@ class Table:
         lines = [[markdown(cell, folder) for cell in row] for row in (self.header, *self.rows)]
         # A figure and its interval stay on one line however narrow the page.
         for line in lines[1:]:
-            line[:] = [re.sub(r"(?<=\d) ([±/]) (?=\d)", "\xa0\\1\xa0", cell) for cell in line]
+            line[:] = [re.sub(r"(?<=[\d*]) ([±/]) (?=\d)", rf"{NO_BREAK}\1{NO_BREAK}", cell) for cell in line]
         lines.insert(1, self._aligned(":--", "--:"))
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
     def latex(self) -> str:
         header, *rows = (" & ".join(map(latex, row)) + r" \\" for row in (self.header, *self.rows))
+        for row in self.rules:
+            rows[row] = f"\\midrule\n{rows[row]}"
         begin = rf"\begin{{tabular}}{{{''.join(self._aligned('l', 'r'))}}}"
         return "\n".join([begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"])
 

@@ -1,55 +1,60 @@
 """A page for each selector."""
 
-import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from fsbench.records.schema import Record, SelectorCard
-from fsbench.report import search_page, verdict
-from fsbench.report.boards import Board, Row, describe
-from fsbench.report.document import Page, data_set_link, selector_link
-from fsbench.report.markup import Table, Text, bold, listed, prose
-from fsbench.report.numbers import MISSING, fixed, percent, seconds, settled
-from fsbench.report.standings import Standings, margin
-from fsbench.report.tables import FAILURE_RULE, gain_text, score_text, searched
+from fsbench.analysis.boards import Board, by_task
+from fsbench.analysis.contests import Contest
+from fsbench.analysis.numbers import MISSING, denoised, fixed, percent, seconds
+from fsbench.analysis.standings import Standings, margin, standings_with
+from fsbench.records.schema import SelectorCard
+from fsbench.report import wording
+from fsbench.report.document import Page, data_set_link, selector_link, shown_name
+from fsbench.report.markup import Tabular, Text, bold, listed, prose
+from fsbench.report.tables import failure_rule, gain_text, overall_table, score_text, searched
+from fsbench.report.wording import value_text
 
-OUTCOMES = {1: "win", 0: "tie", -1: "loss"}
+VERDICTS = {1: "win", 0: "tie", -1: "loss"}
 
 
-def selector_page(label: str, standings: Mapping[Board, Sequence[Standings]]) -> Page:
-    boards = [board for board in standings if label in board.cards]
-    records = [row.records[label] for board in boards for row in board.rows if label in row.records]
-    usual = Counter(record.selector.code for record in records).most_common(1)[0][0]
-    card = next(record.selector for record in records if record.selector.code == usual)
-    page = Page(selector_link(card).link, label)
-    _facts(page, card)
-    if others := [record for record in records if record.selector.code != usual]:
-        page.say(bold("Another version of its code"), " made the results on ", _places(others), ".")
-    for board in boards:
-        page.heading(f"The {board.setting.protocol} protocol on {board.kind} data")
-        if board.setting.protocol == "fair":
-            _fair(page, board, card, next((table for table in standings[board] if table.entry(label)), None))
+def selector_page(label: str, standings: Sequence[Standings]) -> Page:
+    """`standings` are the main ones of every board."""
+    tables = [table for table in standings if label in table.board.cards]
+    contests = [contest for table in tables for contest in table.board.contests if label in contest.tried]
+    card = tables[0].board.cards[label]
+    page = Page(selector_link(card).link, shown_name(card))
+    _add_facts(page, card)
+    usual = Counter(contest.tried[label].code for contest in contests).most_common(1)[0][0]
+    if others := [contest for contest in contests if contest.tried[label].code != usual]:
+        page.say(bold("Another version of its code"), " made the results on ", _places(others, contests), ".")
+    newest = max(table.board.conditions.evaluation for table in tables)
+    for table in tables:
+        board = table.board
+        earlier = ", under an earlier evaluation" if board.conditions.evaluation < newest else ""
+        page.heading(f"The {board.protocol} protocol on {board.nature} data{earlier}")
+        if board.is_search:
+            _add_search(page, board, label)
         else:
-            _searched(page, board, card)
-    remarks: defaultdict[str, list[Record]] = defaultdict(list)
-    for record in records:
-        failure = [] if record.result else [f"{record.status.capitalize()}: {record.reason}"]
-        for remark in (*failure, *record.notes):
-            remarks[remark].append(record)
-    if remarks:
-        page.heading("Notes from its runs")
-        page.bullets([_places(where), ": ", prose(remark)] for remark, where in remarks.items())
+            _add_place(page, table, label)
+            _add_data_sets(page, board, card)
+            if not card.reference:
+                _add_margins(page, table, card)
+    _add_notes(page, contests, label)
     return page
 
 
-def _places(records: Sequence[Record]) -> Text:
-    places = dict.fromkeys((record.data.about.title, record.setting.protocol) for record in records)
-    return listed([data_set_link(title), "" if kind == "fair" else f" ({kind})"] for title, kind in places)
+def _places(some: Sequence[Contest], contests: Sequence[Contest]) -> Text:
+    """List data sets, with the protocol where it is not the first one of `contests`."""
+    usual = contests[0].setting.protocol
+    places = dict.fromkeys((contest.title, contest.setting.protocol) for contest in some)
+    return listed([data_set_link(title), "" if name == usual else f" ({name})"] for title, name in places)
 
 
-def _facts(page: Page, card: SelectorCard) -> None:
+def _add_facts(page: Page, card: SelectorCard) -> None:
     page.say(prose(card.summary))
     facts: list[Text] = [[bold("Uses the labels:"), " yes" if card.supervised else " no"]]
+    if card.display_name:
+        facts.append([bold("Run as:"), " ", card.label])
     if card.citation:
         facts.append([bold("Citation:"), " ", prose(card.citation)])
     if card.shaped_by:
@@ -58,110 +63,128 @@ def _facts(page: Page, card: SelectorCard) -> None:
         )
     page.bullets(facts)
     lines = [
-        [name, _value(card.parameters.get(name)), ", ".join(map(_value, card.grid.get(name, ())))]
+        [name, value_text(card.parameters.get(name)), ", ".join(map(value_text, card.grid.get(name, ())))]
         for name in sorted({*card.parameters, *card.grid})
     ]
-    page.table(Table(["Parameter", "Value under fair", "Grid under paper and tuned"], lines, left=range(3)))
+    page.table(Tabular(["Parameter", "Value", "Grid in a search"], lines, left=range(3)))
     if card.departures:
         page.heading("Departures from its paper")
         page.bullets(map(prose, card.departures))
 
 
-def _value(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, sort_keys=True, ensure_ascii=False)
+def _add_notes(page: Page, contests: Sequence[Contest], label: str) -> None:
+    remarks: defaultdict[str, list[Contest]] = defaultdict(list)
+    for contest in contests:
+        if label not in contest.results:
+            fault = contest.fault(label)
+            remarks[f"{fault.status.capitalize()}: {fault.reason}"].append(contest)
+        for note in contest.notes.get(label, ()):
+            remarks[note].append(contest)
+    if remarks:
+        page.heading("Notes from its runs")
+        page.bullets([_places(where, contests), ": ", prose(remark)] for remark, where in remarks.items())
 
 
-def _fair(page: Page, board: Board, card: SelectorCard, standings: Standings | None) -> None:
-    label = card.label
-    if standings and (entry := standings.entry(label)):
-        place = "" if entry.rank is None else f"place {standings.place(entry)} of {len(standings.ranked)}, "
-        rank = "" if entry.rank is None else f"mean rank {fixed(entry.rank)}, "
-        score = f"score {score_text(entry)}"
-        page.say(
-            "On ",
-            verdict.scope(standings),
-            f": {place}{rank}{score}. ",
-            FAILURE_RULE * bool(entry.unfinished),
-        )
-    rows = [row for row in board.rows if label in row.records]
+def _add_place(page: Page, main: Standings, label: str) -> None:
+    standings = standings_with(main, label)
+    entry = standings.entry(label) if standings else None
+    if standings is None or entry is None:
+        return
+    facts = [
+        f"{group[0].quantity.title} {score_text(entry, task)}" for task, group in standings.tasks.items()
+    ]
+    if entry.rank is not None:
+        facts[:0] = [
+            f"place {standings.place(entry)} of {len(standings.ranked)}",
+            f"mean rank {fixed(entry.rank)}",
+        ]
+    page.say("On ", wording.scope(standings), f": {', '.join(facts)}.")
+    if standings is not main:
+        page.table(overall_table(standings))
+    if standings is not main or entry.unfinished():
+        page.say(failure_rule(standings))
+
+
+def _add_data_sets(page: Page, board: Board, card: SelectorCard) -> None:
+    def order(contest: Contest) -> tuple[str, bool, float]:
+        gain = contest.gain(card.label)
+        return contest.data.task, gain is None, -denoised(gain.mean) if gain else 0
+
+    contests = sorted((contest for contest in board.contests if card.label in contest.tried), key=order)
     page.heading("Where it wins and loses", level=3)
-    rows.sort(key=lambda row: -settled(gain.mean) if (gain := row.gain(label)) else 1)
     header = ["Data set", "Score", "Gain over random", "", "Best other selector", "Margin over it", "Seconds"]
-    page.table(Table(header, [_line(board, row, card) for row in rows], left=(0, 3, 4)))
+    page.table(Tabular(header, [_line(board, contest, card) for contest in contests], left=(0, 3, 4)))
+    is_shaped = any(contest.has_shaped(card) for contest in contests)
     page.say(
-        f"Points of balanced accuracy, with 95% intervals. Run with {describe(rows)}.",
-        " A star marks the data sets on which it was developed." * bool(verdict.shaped(card, rows)[0]),
+        f"Scores are {wording.summary_of(contests)}. Run with {wording.describe(contests)}.",
+        " A star marks the data sets on which it was developed." if is_shaped else "",
     )
-    if not card.reference:
-        _margins(page, board, card, standings)
 
 
-def _line(board: Board, row: Row, card: SelectorCard) -> list[Text]:
+def _line(board: Board, contest: Contest, card: SelectorCard) -> list[Text]:
     label = card.label
-    name: list[Text] = [data_set_link(row.title)]
-    if verdict.shaped(card, [row])[0]:
+    name: list[Text] = [data_set_link(contest.title)]
+    if contest.has_shaped(card):
         name.append("*")
-    if row not in board.counted:
+    if contest.data.task == "regression":
+        name.append(" (regression)")
+    if contest not in board.counted:
         name.append(" (not counted)")
-    if label not in row.cells:
-        return [name, row.status(label), "", "loss", "", "", ""]
-    cell, gain = row.cells[label], row.gain(label)
-    rival = next((other for other in row.contestants if other is not cell), None)
+    if label not in contest.results:
+        return [name, contest.fault(label).status, "", "loss" if label in contest.cards else "", "", "", ""]
+    result, gain = contest.results[label], contest.gain(label)
+    rival = next((other for other in contest.contestants if other is not result), None)
     return [
         name,
-        percent(cell.score),
-        gain_text(row, label),
-        OUTCOMES[gain.sign] if gain else "",
-        selector_link(rival.record.selector) if rival else "",
-        str(cell.lead_over(rival)) if rival else "",
-        seconds(cell.result.seconds),
+        percent(result.score),
+        gain_text(contest, label),
+        VERDICTS[gain.sign] if gain else "",
+        selector_link(rival.card) if rival else "",
+        str(contest.lead(label, rival.label)) if rival else "",
+        seconds(result.seconds),
     ]
 
 
-def _margins(page: Page, board: Board, card: SelectorCard, standings: Standings | None) -> None:
-    rows = [row for row in board.counted if card.label in row.records]
-    seen, unseen = verdict.shaped(card, rows)
-    groups = {f"All {len(rows)}" if len(rows) > 1 else "Margin": rows}
-    if seen and unseen:
-        groups |= {f"The {len(seen)} that shaped it": seen, f"The other {len(unseen)}": unseen}
-    ranked = [entry.label for entry in standings.entries] if standings else []
-    rivals = sorted(
-        dict.fromkeys([*ranked, *board.cards]), key=lambda label: board.cards[label].reference != "chance"
-    )
-    lines = []
-    for rival in rivals:
-        margins = [margin(group, card.label, rival) for group in groups.values()]
-        if margins[0]:
-            line: list[Text] = [selector_link(board.cards[rival])]
+def _add_margins(page: Page, standings: Standings, card: SelectorCard) -> None:
+    tasks = by_task(contest for contest in standings.board.counted if card.label in contest.cards)
+    rivals = sorted(standings.all_cards, key=lambda rival: rival.reference != "chance")
+    for task, contests in tasks.items():
+        seen = [contest for contest in contests if contest.has_shaped(card)]
+        unseen = [contest for contest in contests if contest not in seen]
+        groups = {f"All {len(contests)}" if len(contests) > 1 else "Margin": contests}
+        if seen and unseen:
+            groups |= {f"The {len(seen)} that shaped it": seen, f"The other {len(unseen)}": unseen}
+        lines = []
+        for rival in rivals:
+            margins = [margin(group, card.label, rival.label) for group in groups.values()]
+            line: list[Text] = [selector_link(rival)]
             for found in margins:
-                line += (
-                    [bold(str(found.interval), bool(found.interval.sign)), found.tally]
-                    if found
-                    else [MISSING, ""]
-                )
-            lines.append(line)
-    if lines:
-        page.heading("Its margin over each of the others", level=3)
-        page.table(Table(["Over", *(title for name in groups for title in (name, "W / T / L"))], lines))
-        page.say(
-            "Mean points over the data sets on which the other finished, then wins, ties and losses. Bold "
-            "intervals leave out zero; they are not widened for the number of comparisons.",
-            " All of these data sets shaped it." * bool(seen and not unseen),
-        )
+                lead = found.intervals[task] if found else None
+                line += [bold(str(lead), lead.sign != 0), found.counts] if found and lead else [MISSING, ""]
+            if margins[0]:
+                lines.append(line)
+        if lines:
+            page.heading(
+                f"Its margin over each of the others{f' on {task}' if len(tasks) > 1 else ''}", level=3
+            )
+            page.table(Tabular(["Over", *(title for name in groups for title in (name, "W / T / L"))], lines))
+            page.say(
+                "Mean points over the data sets where the other finished, then wins, ties and losses. Bold "
+                "intervals leave out zero; they are not widened for the number of comparisons.",
+                "" if unseen else " All of these data sets shaped it.",
+            )
 
 
-def _searched(page: Page, board: Board, card: SelectorCard) -> None:
-    classifiers = board.setting.classifiers
-    page.say(search_page.MEANING[board.setting.protocol])
+def _add_search(page: Page, board: Board, label: str) -> None:
+    contests = [contest for contest in board.contests if label in contest.tried]
+    page.say(wording.words_for(contests).explanation)
     lines = []
-    for row in board.rows:
-        if card.label in row.records:
-            line: list[Text] = [data_set_link(row.title)]
-            for index in range(len(classifiers)):
-                line.append(searched(row, card.label, index))
-                line.append(searched(row, row.chance.label, index) if row.chance else MISSING)
-            lines.append(line)
-    page.table(
-        Table(["Data set", *(title for name in classifiers for title in (name, f"Random, {name}"))], lines)
-    )
-    page.say(f"Accuracy in percent, with the share of the features. Run with {describe(board.rows)}.")
+    for contest in contests:
+        line: list[Text] = [data_set_link(contest.title)]
+        for place in range(len(board.learner_titles)):
+            line.append(searched(contest, label, place))
+            line.append(searched(contest, contest.chance.label, place) if contest.chance else MISSING)
+        lines.append(line)
+    titles = (title for name in board.learner_titles for title in (name, f"Random, {name}"))
+    page.table(Tabular(["Data set", *titles], lines))
+    page.say(wording.search_key(contests))

@@ -4,92 +4,141 @@ from collections import defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 
-from fsbench.report.boards import Board, Row, alphabetical
+from fsbench.analysis.boards import Board
+from fsbench.analysis.contests import Contest, Fault, alphabetical
+from fsbench.analysis.numbers import MISSING, fixed, percent, seconds
+from fsbench.analysis.standings import Entry, Margin, Standings
+from fsbench.data.target import Task
+from fsbench.records.schema import SelectorCard
 from fsbench.report.document import Page, data_set_link, selector_link
-from fsbench.report.markup import Span, Table, Text, bold, listed, prose
-from fsbench.report.numbers import MISSING, fixed, percent, seconds
-from fsbench.report.standings import Entry, Standings
+from fsbench.report.markup import NO_BREAK, Span, Tabular, Text, bold, listed, prose
 
+UNSUPERVISED = "‡"
 FAILURE_RULE = (
     "† includes a cell without a result. It ranks last, counts as a loss, and enters the means as guessing."
 )
 
 
-def score_text(entry: Entry) -> str:
-    text = percent(entry.score) if entry.cells else entry.rows[0].status(entry.label)
-    return f"{text}†" if entry.unfinished else text
+def failure_rule(standings: Standings) -> str:
+    """Explain the dagger, if the table has one."""
+    if standings.board.is_search or not any(entry.unfinished() for entry in standings.entries):
+        return ""
+    return FAILURE_RULE
 
 
-def overall_table(standings: Standings) -> Table:
-    """The standings under `fair`."""
+def is_unsupervised(card: SelectorCard) -> bool:
+    return not card.supervised and not card.reference
+
+
+def marked_link(card: SelectorCard, strong: bool = False) -> Text:
+    """Link to a selector, with a mark if it does not use the target."""
+    return [selector_link(card, strong), f"{NO_BREAK}{UNSUPERVISED}" if is_unsupervised(card) else ""]
+
+
+def score_text(entry: Entry, task: Task) -> str:
+    unfinished = entry.unfinished(task)
+    if not unfinished:
+        return percent(entry.scores[task])
+    if any(result.selection.data.task == task for result in entry.results):
+        return f"{percent(entry.scores[task])}†"
+    return f"{unfinished[0].fault(entry.label).status}†"
+
+
+def interval_text(margin: Margin | None, task: Task) -> str:
+    return str(margin.intervals.get(task, "")) if margin else ""
+
+
+def score_headers(standings: Standings) -> list[tuple[str, str]]:
+    """Return the titles of each task's score and gain."""
+    if len(standings.tasks) == 1:
+        return [("Score", "Gain over random")]
+    first, second = (group[0].quantity for group in standings.tasks.values())
+    return [(first.heading, "Gain over random"), (second.heading, f"Gain in {second.title}")]
+
+
+def overall_table(standings: Standings, mark_unsupervised: bool = False) -> Tabular:
+    """Return the standings of a board whose scores are means over sizes."""
     measures = ["stability"]
-    if standings.board.synthetic and any(e.measure("recovery") is not None for e in standings.ranked):
+    if standings.board.conditions.synthetic and has_measure(standings, "recovery"):
         measures.append("recovery")
+    link = marked_link if mark_unsupervised else selector_link
     lines: list[list[Text]] = []
     for entry in standings.entries:
-        place, selects = standings.place(entry), entry.rank is not None
-        lines.append(
-            [
-                str(place or ""),
-                selector_link(entry.card, strong=place == 1),
-                fixed(entry.rank) if selects else "",
-                score_text(entry),
-                str(entry.gain.interval) if entry.gain else "",
-                entry.gain.tally if entry.gain else "",
-                *(fixed(entry.measure(name), 2) if selects else "" for name in measures),
-                seconds(entry.seconds) if selects else "",
-            ]
-        )
-    header = ["", "Selector", "Mean rank", "Score", "Gain over random", "Wins / ties / losses"]
-    return Table([*header, *map(str.capitalize, measures), "Seconds"], lines, left=(1,))
+        place = standings.place(entry)
+        line: list[Text] = [
+            str(place or ""),
+            link(entry.card, place == 1),
+            fixed(entry.rank) if place else "",
+        ]
+        for task in standings.tasks:
+            line += [score_text(entry, task), interval_text(entry.gain, task)]
+        line.append(entry.gain.counts if entry.gain else "")
+        of_selection = [*(fixed(entry.measure(name), 2) for name in measures), seconds(entry.seconds)]
+        lines.append([*line, *(text if place else "" for text in of_selection)])
+    header = ["", "Selector", "Mean rank", *(title for pair in score_headers(standings) for title in pair)]
+    header += ["Wins / ties / losses", *map(str.capitalize, measures), "Seconds"]
+    return Tabular(header, lines, left=(1,))
 
 
-def search_table(standings: Standings) -> Table:
-    """The standings under `paper` or `tuned`: for each classifier, accuracy and the share of features."""
-    classifiers = standings.board.setting.classifiers
+def has_measure(standings: Standings, name: str) -> bool:
+    return any(entry.measure(name) is not None for entry in standings.ranked)
+
+
+def search_table(standings: Standings) -> Tabular:
+    """Return the standings of a search: each learner's score, and the share of the features it took."""
+    columns = [
+        (task, group, place, learner)
+        for task, group in standings.tasks.items()
+        for place, learner in enumerate(group[0].learners)
+    ]
     lines = []
     for entry in standings.entries:
         line: list[Text] = [selector_link(entry.card), "" if entry.rank is None else fixed(entry.rank)]
-        for index in range(len(classifiers)):
-            if entry.unfinished:
-                line += [next(r.status(entry.label) for r in entry.rows if entry.label not in r.cells), ""]
-                continue
-            line.append(percent(fmean(cell.score_with(index) for cell in entry.cells), 2))
-            line.append(f"{percent(fmean(cell.share(index) for cell in entry.cells), 0)}%")
+        for task, group, place, _ in columns:
+            if unfinished := entry.unfinished(task):
+                line += [unfinished[0].fault(entry.label).status, ""]
+            else:
+                results = [contest.results[entry.label] for contest in group]
+                line.append(percent(fmean(result.score_with(place) for result in results), 2))
+                line.append(f"{percent(fmean(result.share(place) for result in results), 0)}%")
         lines.append([*line, "" if entry.rank is None else seconds(entry.seconds)])
-    columns = [title for name in classifiers for title in (f"Accuracy, {name}", "Features")]
-    return Table(["Selector", "Mean rank", *columns, "Seconds"], lines)
+    header = ["Selector", "Mean rank"]
+    for _, group, _, learner in columns:
+        header += [f"{group[0].quantity.heading}, {learner.name}", "Features"]
+    return Tabular([*header, "Seconds"], lines)
 
 
-def searched(row: Row, label: str, classifier: int) -> Text:
-    """Accuracy and, in brackets, the share of the features. The best of the row is bold."""
-    if label not in row.cells:
-        return row.status(label)
-    cell = row.cells[label]
-    best = cell.score_with(classifier) == max(other.score_with(classifier) for other in row.cells.values())
-    accuracy = bold(percent(cell.score_with(classifier), 2), best)
-    return [accuracy, f"\xa0({percent(cell.share(classifier), 0)}%)"]
+def searched(contest: Contest, label: str, learner: int) -> Text:
+    """Return the score and, in brackets, the share of the features. The data set's best is bold."""
+    if label not in contest.results:
+        return contest.fault(label).status
+    result = contest.results[label]
+    score, best = result.score_with(learner), max(one.score_with(learner) for one in contest.results.values())
+    return [bold(percent(score, 2), score == best), f"{NO_BREAK}({percent(result.share(learner), 0)}%)"]
 
 
-def gain_text(row: Row, label: str) -> str:
-    return str(row.gain(label) or ("" if row.chance else MISSING))
+def gain_text(contest: Contest, label: str) -> str:
+    if contest.chance is None:
+        return MISSING
+    return str(contest.gain(label) or "")
 
 
-def add_gaps(page: Page, rows: Iterable[tuple[Board, Row]], level: int = 2) -> None:
-    """Each cell without a result, and why."""
-    places: defaultdict[tuple[Span, str, str], list[Span]] = defaultdict(list)
-    for board, row in rows:
+def add_faults(
+    page: Page, contests: Iterable[tuple[Board, Contest]], level: int = 2, only_run: bool = False
+) -> None:
+    """List each cell without a result, and why. `only_run` leaves out those that were never tried."""
+    places: defaultdict[tuple[Span, Fault], list[Span]] = defaultdict(list)
+    for board, contest in contests:
         for label, card in board.cards.items():
-            if label not in row.cells:
-                reason = row.records[label].reason if label in row.records else "No record."
-                places[selector_link(card), row.status(label), reason].append(data_set_link(row.title))
-    alike: defaultdict[tuple[tuple[Span, ...], str, str], list[Span]] = defaultdict(list)
-    for selector, status, reason in sorted(places, key=lambda key: alphabetical(key[0].text)):
-        alike[tuple(places[selector, status, reason]), status, reason].append(selector)
+            if label not in contest.results and (label in contest.tried or not only_run):
+                places[selector_link(card), contest.fault(label)].append(data_set_link(contest.title))
+    alike: defaultdict[tuple[tuple[Span, ...], Fault], list[Span]] = defaultdict(list)
+    for selector, fault in sorted(places, key=lambda key: alphabetical(key[0].text)):
+        alike[tuple(places[selector, fault]), fault].append(selector)
     lines: list[list[Text]] = [
-        [listed(selectors, ", "), listed(where, ", "), status, prose(reason)]
-        for (where, status, reason), selectors in alike.items()
+        [listed(selectors, ", "), listed(where, ", "), fault.status, prose(fault.reason)]
+        for (where, fault), selectors in alike.items()
     ]
     if lines:
         page.heading("Cells without a result", level)
-        page.table(Table(["Selector", "Data sets", "Status", "Reason"], lines, left=range(4)))
+        page.table(Tabular(["Selector", "Data sets", "Status", "Reason"], lines, left=range(4)))

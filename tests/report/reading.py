@@ -28,4 +28,4 @@ def tables(markdown):
 
 
 def by_selector(table):
-    return {row["Selector"]: row for row in table}
+    return {row["Selector"].removesuffix(" ‡"): row for row in table}

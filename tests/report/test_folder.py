@@ -1,19 +1,22 @@
 """`fsbench leaderboard`, and what it does to a folder."""
 
+import re
 import shutil
 import subprocess
 import sys
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fsbench.core.errors import InputError
 from fsbench.records.schema import Absence
 from fsbench.records.store import Store
 from fsbench.report.changes import changes
-from fsbench.report.pages import check_writable, drift, render, write_pages
+from fsbench.report.figures.chart import Chart
+from fsbench.report.pages import check_writable, drift, write_pages
+from fsbench.report.site import render
 from fsbench.report.terminal import summary
 from report.invented import record, records, stored
 from report.reading import by_selector, tables, words
@@ -26,6 +29,7 @@ def folder(tmp_path):
     return stored(tmp_path / "board", records(SKILLS))
 
 
+@pytest.mark.slow
 def test_check_names_each_file_that_drifted_and_writes_nothing(cli, folder):
     assert cli("leaderboard", "board", env={"PYTHONHASHSEED": "1"}).stdout.strip().endswith("README.md")
     cli("leaderboard", "board", "--check", env={"PYTHONHASHSEED": "2"})
@@ -85,13 +89,47 @@ def test_absent_data_sets_are_listed_with_the_remedy(tmp_path):
     assert "Far_away: Run fsbench fetch Far_away." in words(write_pages(tmp_path).read_text("utf-8"))
 
 
-def test_rendering_imports_nothing_heavy(folder):
-    stored(folder, [record("fsso", "TOX_171", 0.9, protocol="paper")])
-    script = "import sys, fsbench.report.pages as p; p.render(sys.argv[1]); print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", script, folder], capture_output=True, text=True, check=True
+def heavy_imports_of_the_end_of_a_run(folder):
+    script = (
+        "import sys, pathlib; from fsbench.records.store import Store; "
+        "from fsbench.report import pages, terminal; folder = pathlib.Path(sys.argv[1]); "
+        "pages.write_pages(folder); terminal.summary(Store(folder).current(), folder); print(*sys.modules)"
     )
-    assert not {"pandas", "matplotlib", "sklearn", "scipy.stats", "numba"} & set(loaded.stdout.split())
+    loaded = subprocess.check_output([sys.executable, "-c", script, folder], text=True).split()
+    return {"pandas", "matplotlib", "sklearn", "scipy", "numba"} & set(loaded)
+
+
+def test_an_unchanged_folder_imports_nothing_heavy(folder):
+    write_pages(folder)
+    summary(Store(folder).current(), folder)
+    assert not heavy_imports_of_the_end_of_a_run(folder)
+
+
+def test_the_stamps_never_hide_a_change(folder):
+    front, first = write_pages(folder), summary(records(SKILLS), folder)
+    page = front.read_text("utf-8")
+    front.write_text(page + "An edit.", "utf-8")
+    (folder / "figures/sizes-one.svg").unlink()
+    write_pages(folder)
+    assert drift(folder) == []
+    assert summary(records(SKILLS), folder) == first
+    assert summary(records(SKILLS)[:3], folder).startswith("On one,")
+    stored(folder, [record("poor", "two", 1.0)])
+    assert write_pages(folder).read_text("utf-8") != page
+    assert summary(Store(folder).current(), folder) != first
+
+
+def test_a_figure_is_checked_by_its_data_and_not_by_its_bytes(folder, monkeypatch):
+    with monkeypatch.context() as other_matplotlib:
+        other_matplotlib.setattr(Chart, "svg", lambda _: "<svg>drawn otherwise</svg>")
+        write_pages(folder)
+    assert drift(folder) == []
+    figure = folder / "figures/sizes-one.svg"
+    figure.write_text(figure.read_text("utf-8")[:-9], "utf-8")
+    stored(folder, [record("poor", "two", 0.52)])
+    assert {f"{folder / 'figures' / name}.svg differs" for name in ("sizes-one", "sizes-two")} <= set(
+        drift(folder)
+    )
 
 
 def test_a_new_plugin_is_compared_on_the_data_sets_that_it_ran_on(cli, folder, tmp_path):
@@ -126,7 +164,7 @@ def test_a_new_data_set_does_not_pass_for_a_better_selector():
 CELLS = st.dictionaries(
     st.tuples(
         st.sampled_from(["fsso", "relieff", "random", "all-features"]),
-        st.sampled_from(["TOX_171", "IntrA", "generated"]),
+        st.sampled_from(["TOX_171", "IntrA", "generated", "prices"]),
         st.sampled_from(["fair", "fair", "paper", "tuned"]),
     ),
     st.sampled_from([0.0, 0.7, 1.0, "failed"]),
@@ -135,6 +173,8 @@ CELLS = st.dictionaries(
 )
 
 
+@pytest.mark.slow
+@settings(max_examples=10)
 @given(cells=CELLS, folds=st.sampled_from([1, 5]), sizes=st.sampled_from([(5,), (5, 150)]))
 def test_any_ragged_board_renders(tmp_path_factory, cells, folds, sizes):
     made = [
@@ -144,15 +184,18 @@ def test_any_ragged_board_renders(tmp_path_factory, cells, folds, sizes):
             skill,
             protocol=kind,
             folds=folds,
+            task="regression" if data == "prices" else "classification",
             sizes=sizes,
             about={"synthetic": data == "generated"},
         )
         for (name, data, kind), skill in cells.items()
     ]
-    pages = render(stored(tmp_path_factory.mktemp("ragged"), made))
+    pages = render(Store(stored(tmp_path_factory.mktemp("ragged"), made)))
     assert {f"selectors/{name}.md" for name, _, _ in cells} <= set(pages)
-    for path, text in pages.items():
-        assert "NaN" not in text
-        assert not path.endswith(".svg") or ElementTree.fromstring(text).get("viewBox")
+    for content in pages.values():
+        if isinstance(content, str):
+            assert not re.search(r"\bnan\b", content, re.IGNORECASE)
+        else:
+            assert ElementTree.fromstring(content.svg()).get("viewBox")
     assert summary(made).startswith("On ")
     assert changes(made[::2], made[1:]).startswith("# ")

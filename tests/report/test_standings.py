@@ -4,10 +4,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from fsbench.analysis.boards import boards_of
+from fsbench.analysis.tidy import tidy_frame
+from fsbench.core.names import slug
 from fsbench.records import metrics
-from fsbench.report.cells import Cell
+from fsbench.records.store import Store
+from fsbench.report.site import render
 from fsbench.report.terminal import summary
-from report.invented import record, records
+from report.invented import record, records, stored
 from report.reading import by_selector, tables, words
 
 SKILLS = {
@@ -21,9 +25,9 @@ def standings(pages, number=0):
     return by_selector([table for table in tables(pages["README.md"]) if "Mean rank" in table[0]][number])
 
 
-def cell(*arguments, **options):
-    made = record(*arguments, exact=False, **options)
-    return Cell(made, made.result)
+def result(selector, data, skill, seeds=(0,), **options):
+    made = [record(selector, data, skill, exact=False, seed=seed, **options) for seed in seeds]
+    return boards_of(tidy_frame(made))[0].contests[0].results[selector]
 
 
 def test_the_overall_table(pages_of):
@@ -54,7 +58,7 @@ def test_the_headline_answers_first(pages_of):
         "It takes 0.25 CPU seconds to rank the features on the median data set, and 0.25 on the slowest.",
     ]
     assert "the selectors differ (p = 0.002)" in words(pages["README.md"])
-    assert "critical difference 1.4" in pages["figures/ranks-real.svg"]
+    assert "critical difference 1.4" in pages["figures/ranks-real.svg"].svg()
 
 
 def test_a_leader_that_loses_to_random_is_said_to(pages_of):
@@ -78,13 +82,16 @@ def test_a_lead_is_clear_only_over_every_rival(pages_of):
     front = pages_of(records({data: row | {"erratic": erratic[data]} for data, row in SIX.items()}))[
         "README.md"
     ]
-    assert "Its lead is not clear: +16.7 ± 23.6 points over its closest rival, erratic." in words(front)
+    assert (
+        "not clear: +10.0 ± 0.0 points over its closest rival, poor, and +16.7 ± 23.6 over erratic."
+        in words(front)
+    )
 
 
 def test_a_lead_that_rests_on_the_data_that_shaped_a_selector_says_so(pages_of):
     skills = {data: {"own": 1.0 if data < "set4" else 0.9} for data in SIX}
     pages = pages_of(records(SIX) + records(skills, card={"shaped_by": tuple(SIX)[:4]}))
-    assert "Its lead is clear only with the data that shaped it: +6.7" in words(pages["README.md"])
+    assert "Its lead is clear only with the data that shaped it: 0.0 ± 0.0" in words(pages["README.md"])
 
 
 @pytest.mark.parametrize("status", ["failed", "timeout", "out-of-memory", "skipped"])
@@ -105,18 +112,119 @@ def test_a_selector_without_any_result_gets_no_figures(pages_of):
     assert list(broken.values()) == ["4", "broken", "4.0", "failed†", "", "", "n/a", "n/a"]
 
 
-def test_a_missing_cell_takes_its_data_set_from_everybody(pages_of):
-    pages = pages_of([*records(SKILLS), record("plugin", "one", 0.7)])
-    assert [row["Score"] for row in standings(pages).values()] == ["90.0", "80.0", "70.0", "60.0", "100.0"]
-    assert standings(pages, 1)["good"]["Score"] == "80.0"
-    assert "plugin" not in standings(pages, 1)
-    assert tables(pages["README.md"])[-1][0]["Status"] == "not run"
-
-
-def test_a_plugin_tried_on_one_data_set_does_not_overturn_the_headline(pages_of):
-    pages = pages_of([*records(SIX), record("plugin", "set0", 1.0)])
+@pytest.mark.parametrize("covered", [1, 3, 5])
+@pytest.mark.parametrize("variants", [1, 12])
+def test_a_submission_on_some_of_the_data_sets_never_changes_the_headline(pages_of, covered, variants):
+    submitted = {f"plugin:alpha={number}": 1.0 for number in range(variants)}
+    pages = pages_of(records(SIX) + records(dict.fromkeys(list(SIX)[:covered], submitted)))
     assert "good is first of 2 selectors on 6 real" in words(pages["README.md"])
-    assert next(iter(standings(pages, 1))) == "plugin"
+    assert list(standings(pages)) == ["good", "poor", "random"]
+    (partial,) = [table for table in tables(pages["README.md"]) if "Place there" in table[0]]
+    assert (partial[0]["Data sets"], partial[0]["Place there"]) == (str(covered), f"1 of {variants + 3}")
+    own_page = pages[f"selectors/{slug('plugin:alpha=0')}.md"]
+    assert by_selector(next(t for t in tables(own_page) if "Mean rank" in t[0]))["good"]["Score"] == "90.0"
+    assert tables(pages["overview.md"])[-1][0]["Status"] == "not run"
+
+
+def test_one_selector_on_a_further_data_set_does_not_displace_the_others(pages_of):
+    board = {data: row | {"third": 0.7} for data, row in SIX.items()}
+    front = words(pages_of(records(board | {"new": {"poor": 1.0, "random": 0.5}}))["README.md"])
+    assert "good is first of 3 selectors on 6 real" in front
+    assert "not all of these selectors were run there: new." in front
+
+
+def test_the_lead_is_quoted_over_the_rival_that_is_closest_on_the_data_that_did_not_shape_it(pages_of):
+    own = records({data: {"own": 1.0} for data in SIX}, card={"shaped_by": tuple(SIX)[:3]})
+    uneven = records({data: {"uneven": 0.6 if data < "set3" else 0.96} for data in SIX})
+    assert (
+        "Its lead is clear: +4.0 ± 0.0 points over its closest rival, uneven, on the 3 data sets that did not"
+        in words(pages_of(records(SIX) + own + uneven)["README.md"])
+    )
+
+
+def test_the_tasks_meet_in_the_ranks_and_never_in_a_mean(pages_of):
+    prices = {
+        "a": {"good": 0.2, "poor": 0.5, "random": 0.1},
+        "b": {"good": "failed", "poor": 0.3, "random": 0.1},
+    }
+    made = records(SIX) + records(prices, task="regression")
+    pages = pages_of(made)
+    good = standings(pages)["good"]
+    assert (good["Mean rank"], good["Balanced accuracy"], good["R²"]) == ("1.4", "90.0", "10.0†")
+    assert (good["Gain over random"], good["Wins / ties / losses"]) == ("+30.0 ± 0.0", "7 / 0 / 1")
+    assert "Its lead on classification is clear" in pages["README.md"]
+    assert "Its lead on regression is not clear: -30.0" in words(pages["README.md"])
+    firsts = {row["Data or learner"]: row["First"] for row in tables(pages["README.md"])[0]}
+    assert firsts == {
+        "Wide": "good (1.0)",
+        "Regression": "poor (1.0)",
+        "With svm / ridge": "good (1.4)",
+        "With knn": "good (1.4)",
+    }
+    assert max(map(len, summary(made).splitlines()[1:])) <= 110
+
+
+def test_the_front_page_answers_by_kind_and_marks_unsupervised_methods(pages_of):
+    made = records({"news": {"good": 0.7, "random": 0.6}}, about={"kind": "text"})
+    made += records({"tall": {"good": 0.9, "random": 0.6}}, counts=(200, 200))
+    blind = {"card": {"supervised": False}}
+    made += [record("blind", "news", 0.8, about={"kind": "text"}, **blind)]
+    made += [record("blind", "tall", 0.8, counts=(200, 200), **blind)]
+    mixed, text, *_ = tables(pages_of(made)["README.md"])[0]
+    assert list(mixed.values()) == ["Mixed", "1", "good (1.0)", "blind ‡ (2.0)", "blind ‡ (2.0)"]
+    assert (text["Data or learner"], text["First"]) == ("Text", "blind ‡ (1.0)")
+
+
+def test_the_newest_evaluation_leads_and_stands_apart(pages_of):
+    pages = pages_of(records(SIX) + records({"new": {"good": 0.7, "random": 0.6}}, evaluation=2))
+    assert [standings(pages, number)["good"]["Score"] for number in (0, 1)] == ["70.0", "90.0"]
+    assert "Version 1 of the evaluation made these figures, and version 2" in pages["README.md"]
+
+
+def test_seeds_are_pooled_and_a_selector_that_lacks_one_is_not_compared(pages_of):
+    first = records({"one": {"good": 0.9, "partial": 1.0, "random": 0.6}})
+    pages = pages_of(first + records({"one": {"good": 0.8, "random": 0.6}}, seed=1))
+    assert {name: row["Score"] for name, row in standings(pages).items()} == {
+        "good": "85.0",
+        "random": "60.0",
+    }
+    assert "seeds 0 and 1, pooled" in pages["README.md"]
+    assert "It lacks seed 1." in pages["datasets/one.md"]
+
+
+def test_one_run_with_custom_sizes_is_one_table(pages_of):
+    asked = {"sizes": (5, 20, 50), "custom_sizes": True}
+    made = records({"one": SKILLS["one"]}, **asked) + records(
+        {"two": SKILLS["two"]}, scored_sizes=(5,), **asked
+    )
+    pages = pages_of(made)
+    assert standings(pages)["good"]["Score"] == "80.0"
+    assert list(tables(pages["datasets/two.md"])[1][0]) == ["Selector", "5", "Mean"]
+
+
+def test_a_selectors_own_set_is_shown_and_is_not_in_the_mean(pages_of):
+    pages = pages_of([record("good", "one", 0.8, own_set=1.0), record("random", "one", 0.6)])
+    assert standings(pages)["good"]["Gain over random"] == "+20.0 ± 0.0"
+    good = by_selector(tables(pages["datasets/one.md"])[1])["good"]
+    assert (good["Mean"], good["Own set"]) == ("80.0", "100.0 (7)")
+
+
+def test_a_display_name_stands_for_the_label(pages_of):
+    pages = pages_of(
+        [*records(SKILLS), *records(dict.fromkeys(SKILLS, {"m:a=1": 1.0}), card={"display_name": "Ours"})]
+    )
+    assert next(iter(standings(pages))) == "Ours"
+    assert ">Ours<" in pages["figures/sizes-one.svg"].svg()
+
+
+def test_stale_results_count_as_not_run_and_hidden_settings_are_named(tmp_path):
+    store = Store(stored(tmp_path, records(SIX)))
+    stored(tmp_path, records({"set0": SIX["set0"]}, seed=1))
+    store.mark_latest(record("good", "set0", 0.9, card={"code": "newer"}).selection)
+    front = words(render(store)["README.md"])
+    assert "poor is the only selector on 5 real" in front
+    assert "Stale results: good (6 cells)." in front
+    assert "Not shown: 1 earlier setting," in front
 
 
 @pytest.mark.parametrize(
@@ -143,7 +251,7 @@ def test_another_view_of_a_data_set_is_shown_but_not_counted(pages_of, name, abo
     view = records({name: dict.fromkeys(SKILLS["one"], 0.5)}, about=about)
     pages = pages_of(view + records(SKILLS))
     assert standings(pages)["good"]["Score"] == "80.0"
-    assert view[0].data.about.title in pages["figures/scores-real.svg"]
+    assert view[0].data.about.title in pages["figures/scores-real.svg"].svg()
 
 
 def test_protocols_have_their_own_tables(pages_of):
@@ -168,12 +276,17 @@ def test_results_of_older_code_are_pointed_out(pages_of):
     assert "Another version of its code made the results on kept." in words(pages["selectors/good.md"])
 
 
-def test_a_gain_over_folds_is_the_corrected_t_of_their_balanced_accuracies():
+@pytest.mark.parametrize("passes", [{"repeats": 3}, {"seeds": (0, 1, 2)}])
+def test_a_gain_over_folds_is_the_corrected_t_of_their_balanced_accuracies(passes):
     own, chance = (
-        cell(name, "d", skill, counts=(60, 15), repeats=3) for name, skill in (("a", 0.8), ("random", 0.7))
+        result(name, "d", skill, counts=(60, 15), **passes) for name, skill in (("a", 0.8), ("random", 0.7))
     )
-    by_fold = [metrics.balanced_accuracy(c.result.confusion).mean(axis=(0, 2, 3)) for c in (own, chance)]
-    differences = by_fold[0] - by_fold[1]
+
+    def by_fold(one, learner):
+        counts = np.concatenate([scores.tally.confusion for scores in one.scores_of(learner)], axis=1)
+        return metrics.balanced_accuracy(counts).mean(axis=(0, 2))
+
+    differences = np.mean([by_fold(own, learner) - by_fold(chance, learner) for learner in (0, 1)], axis=0)
     lead = own.lead_over(chance)
     assert lead.mean == pytest.approx(differences.mean())
     assert lead.half == pytest.approx(
@@ -185,7 +298,7 @@ def test_a_gain_over_folds_is_the_corrected_t_of_their_balanced_accuracies():
 @pytest.mark.parametrize("folds", [1, 5])
 def test_a_gain_is_the_difference_of_the_scores_even_with_tiny_classes(protocol, folds):
     options = {"counts": (47, 2, 9), "folds": folds, "protocol": protocol}
-    own, chance = cell("a", "d", 0.8, **options), cell("random", "d", 0.5, **options)
+    own, chance = result("a", "d", 0.8, **options), result("random", "d", 0.5, **options)
     assert own.lead_over(chance).mean == pytest.approx(own.score - chance.score)
     assert own.lead_over(chance, 1).mean == pytest.approx(own.score_with(1) - chance.score_with(1))
 

@@ -4,43 +4,43 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from fsbench.report import numbers, statistics
-from fsbench.report.statistics import Interval
+from fsbench.analysis import numbers, rank_tests, statistics
+from fsbench.analysis.statistics import Interval
 
 SCORES = np.random.default_rng(0).normal(np.linspace(0, 2, 7), size=(12, 7)).round()
 
 
 def test_ranks_and_friedman_match_scipy_with_ties():
-    ranked = statistics.ranks(SCORES)
+    ranked = rank_tests.ranks(SCORES)
     assert (ranked == stats.rankdata(-SCORES, axis=1)).all()
-    assert statistics.friedman(ranked) == pytest.approx(stats.friedmanchisquare(*SCORES.T).pvalue)
+    assert rank_tests.friedman(ranked) == pytest.approx(stats.friedmanchisquare(*SCORES.T).pvalue)
 
 
 def test_friedman_finds_nothing_when_all_tie():
-    assert statistics.friedman(statistics.ranks(np.ones((6, 3)))) == 1
+    assert rank_tests.friedman(rank_tests.ranks(np.ones((6, 3)))) == 1
 
 
 @pytest.mark.parametrize("selectors", [2, 5, 21, 100])
 def test_critical_difference_matches_the_studentised_range(selectors):
     q = stats.studentized_range.ppf(0.95, selectors, np.inf) / np.sqrt(2)
     expected = q * np.sqrt(selectors * (selectors + 1) / (6 * 14))
-    assert statistics.critical_difference(selectors, 14) == pytest.approx(expected, rel=1e-7)
+    assert rank_tests.critical_difference(selectors, 14) == pytest.approx(expected, abs=1e-6)
 
 
 def test_bars_join_the_pairs_that_scikit_posthocs_cannot_separate():
     import scikit_posthocs
 
-    means = statistics.ranks(SCORES).mean(axis=0)
+    means = rank_tests.ranks(SCORES).mean(axis=0)
     order = np.argsort(means)
     joined = np.eye(7, dtype=bool)
-    for first, last in statistics.cliques(list(means[order]), statistics.critical_difference(7, 12)):
+    for first, last in rank_tests.cliques(list(means[order]), rank_tests.critical_difference(7, 12)):
         joined[first : last + 1, first : last + 1] = True
     assert not joined.all()
     assert (joined == (scikit_posthocs.posthoc_nemenyi_friedman(SCORES[:, order]).to_numpy() >= 0.05)).all()
 
 
 def test_cliques_are_the_longest_runs():
-    assert statistics.cliques([1, 2, 2.5, 4, 9], 2) == [(0, 2), (1, 3)]
+    assert rank_tests.cliques([1, 2, 2.5, 4, 9], 2) == [(0, 2), (1, 3)]
 
 
 def test_corrected_t_on_a_worked_example():

@@ -81,7 +81,7 @@ def test_claims_about_the_grid(pages_of, peak, rest, steady, suits):
     pages = pages_of(experiment("TOX_171", 0.9, surface=surface))
     assert f"({steady} of 2" in verdicts(pages, "varies little")[0]
     assert f"({suits} of 2" in verdicts(pages, "suggested")[0]
-    assert pages["figures/grid-study-fsso-TOX_171.svg"].count(">90.00<") == 2
+    assert pages["figures/grid-study-fsso-TOX_171.svg"].svg().count(">90.00<") == 2
 
 
 def test_tuned_results_of_another_setting_are_not_set_beside(pages_of):

@@ -22,7 +22,7 @@ NAMES = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).m
 def test_any_name_reads_back_as_written(name):
     assert words(markup.paragraph(name)) == name
     assert PARSER.parse(markup.paragraph(name))[0].type == "paragraph_open"
-    table = markup.Table(["a", "b"], [[name, markup.Span(name, "bold", "page.md")]])
+    table = markup.Tabular(["a", "b"], [[name, markup.Span(name, "bold", "page.md")]])
     assert tables(table.markdown("")) == [[{"a": name, "b": name}]]
 
 
@@ -32,7 +32,7 @@ def test_prose_keeps_commands_and_addresses():
 
 
 def test_latex():
-    table = markup.Table(["Name", "Gain"], [[markup.bold(r"[a_b] \input{x} 5% & #1"), "-1.0 ± 2.0"]])
+    table = markup.Tabular(["Name", "Gain"], [[markup.bold(r"[a_b] \input{x} 5% & #1"), "-1.0 ± 2.0"]])
     assert table.latex().splitlines()[4] == (
         r"\textbf{{[}a\_b{]} \textbackslash{}input\{x\} 5\% \& \#1} & $-$1.0 $\pm$ 2.0 \\"
     )
@@ -50,21 +50,21 @@ def awkward():
     ]
 
 
+@pytest.mark.slow
 def test_no_page_takes_markup_from_a_record(pages_of, awkward):
     pages = pages_of(awkward)
     assert tables(pages["README.md"])[0][0]["Selector"] == NAME
     assert "\x1b" not in summary(awkward)
-    pages["changes.md"] = "\n" + changes(awkward[:8], awkward)
+    pages["changes.md"] = changes(awkward[:8], awkward)
     for path, page in pages.items():
         assert re.fullmatch(r"([a-z]+/)?[\w-]+\.(md|svg|tex)", path)
-        text = page.partition("\n")[2]
         if path.endswith(".svg"):
-            assert not [node for node in ElementTree.fromstring(page).iter() if node.tag.endswith("}b")]
+            assert not [node for node in ElementTree.fromstring(page.svg()).iter() if node.tag.endswith("}b")]
         elif path.endswith(".tex"):
-            assert not re.search(r"(?<!\\)[%#_]|[<>|]", text)
+            assert not re.search(r"(?<!\\)[%#_]|[<>|]", page)
         else:
-            assert "{{" not in text
-            tokens = [part for token in PARSER.parse(text) for part in (token, *(token.children or ()))]
+            assert "{{" not in page
+            tokens = [part for token in PARSER.parse(page) for part in (token, *(token.children or ()))]
             assert not {token.type for token in tokens} & {"html_block", "html_inline", "s_open"}
             assert [token.tag for token in tokens].count("h1") == 2
             for target in filter(

@@ -1,1 +1,1 @@
-"""SVG figures, written directly: a plotting library's bytes change with its version and the fonts at hand."""
+"""The figures. Each is drawn by one piece of matplotlib code, for the pages and for a paper."""

@@ -1,116 +1,144 @@
-"""Accuracy against the size of the subset, a panel per classifier."""
+"""Curves of a score, with a panel for each learner."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fsbench.core.arrays import Floats
-from fsbench.report.figures.svg import FAINT, GRID, INK, MUTED, Canvas, shortened, text_width
-from fsbench.report.numbers import settled
+from fsbench.report.figures import style
+from fsbench.report.figures.chart import Chart
 
-PANEL_WIDTH, PANEL_HEIGHT, LEFT, TOP, GAP, BELOW, PER_LINE = 312, 280, 58, 34, 44, 56, 2
-DASHES = {"chance": "6 4", "whole": "1.5 3.5"}
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+LEFT, TOP, BELOW, BETWEEN, PANEL_HEIGHT, PER_LINE = 48, 24, 38, 34, 180, 3
+PANEL_WIDTHS = {1: 300, 2: 230, 3: 170}
+DASHES = {"chance": (0, (4, 2.5)), "whole": (0, (1, 2))}
+MOST_MARKERS = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Curve:
     label: str
     values: Floats
-    """Shares by (panel, size). A single value is drawn as a level line."""
-    colour: str = FAINT
-    """Faint curves are the background, and share one entry in the legend."""
+    """They are by (panel, position). All features have one position, and are drawn as a level line."""
+    spread: Floats | None = None
+    """Half the height of a band around the values."""
+    colour: int | None = None
+    """A place in the palette. Curves without one are the background, and share an entry in the legend."""
     reference: str = ""
     strong: bool = False
 
     @property
-    def style(self) -> dict[str, Any]:
-        if self.reference:
-            return {"stroke": INK, "stroke_width": 1.6, "stroke_dasharray": DASHES[self.reference]}
-        width = 1 if self.faint else 3 if self.strong else 1.7
-        return {"stroke": self.colour, "stroke_width": width, "stroke_linejoin": "round"}
+    def is_faint(self) -> bool:
+        return self.colour is None and not self.reference
 
     @property
-    def faint(self) -> bool:
-        return self.colour == FAINT and not self.reference
+    def look(self) -> dict[str, Any]:
+        if self.reference:
+            return {"color": style.INK, "linewidth": 1.2, "linestyle": DASHES[self.reference], "zorder": 3}
+        if self.colour is None:
+            return {"color": style.FAINT, "linewidth": 0.7, "zorder": 1.6}
+        look = {"color": style.COLOURS[self.colour], "marker": style.MARKERS[self.colour]}
+        if self.strong:
+            return look | {"linewidth": 2.4, "markersize": 6, "zorder": 4}
+        return look | {"linewidth": 1.2, "zorder": 2}
 
 
-def _ticks(low: float, high: float) -> list[float]:
-    """Round percentages that enclose the range."""
-    step = next(step for step in (0.5, 1, 2, 5, 10, 20) if settled(high - low) <= 8 * step)
-    first, last = math.floor(settled(low / step)), math.ceil(settled(high / step))
-    if first == last:
-        first, last = (first - 1, last) if first else (0, 1)
-    return [step * index for index in range(first, last + 1)]
+@dataclass(frozen=True, kw_only=True)
+class CurveChart(Chart):
+    curves: Sequence[Curve]
+    panels: Sequence[str]
+    positions: Sequence[float]
+    titles: tuple[str, str]
+    """The titles of the horizontal and the vertical axis."""
+    ticks: Mapping[float, str] | None = None
+    logarithmic: bool = False
+    zoomed: bool = False
+    """Each panel has its own range, which ends at the median of the weakest curve."""
 
+    def _draw(self) -> "Figure":
+        from matplotlib.lines import Line2D
 
-def curve_chart(
-    curves: Sequence[Curve],
-    panels: Sequence[str],
-    positions: Sequence[float],
-    marks: Mapping[float, str],
-    titles: tuple[str, str],
-    zoom: bool = False,
-) -> str:
-    """`positions` place the sizes, `marks` label some of them, and `zoom` gives each panel its own range."""
-    legend = [(shortened(curve.label, 28), curve) for curve in curves if not curve.faint]
-    if faint := [curve for curve in curves if curve.faint]:
-        legend.append(
-            (shortened(faint[0].label, 28) if len(faint) == 1 else f"{len(faint)} others", faint[0])
+        columns = min(len(self.panels), PER_LINE)
+        lines, width = math.ceil(len(self.panels) / columns), PANEL_WIDTHS[columns]
+        legend = self._legend()
+        legend_left = LEFT + columns * (width + BETWEEN) - BETWEEN + 8
+        line_height = TOP + PANEL_HEIGHT + BELOW
+        figure_width = legend_left + 46 + max(style.text_width(label) for label, _ in legend)
+        figure = style.new_figure(figure_width, lines * line_height)
+        for panel in range(len(self.panels)):
+            line, column = divmod(panel, columns)
+            left, bottom = LEFT + column * (width + BETWEEN), (lines - 1 - line) * line_height + BELOW
+            axes = style.add_axes(figure, left, bottom, width, PANEL_HEIGHT)
+            self._draw_curves(axes, panel)
+            self._label(axes, panel, width)
+            if column == 0:
+                axes.set_ylabel(self.titles[1])
+                axes.yaxis.set_label_coords(-36 / width, 0.5)
+        figure.legend(
+            [Line2D([], [], **curve.look) for _, curve in legend],
+            [label for label, _ in legend],
+            loc="upper left",
+            bbox_to_anchor=(legend_left / figure_width, 1 - (TOP - 8) / (lines * line_height)),
         )
-    legend_left = LEFT + min(len(panels), PER_LINE) * (PANEL_WIDTH + GAP) - GAP + 18
-    line_height = TOP + PANEL_HEIGHT + BELOW
-    width = legend_left + 44 + max(text_width(label) for label, _ in legend)
-    canvas = Canvas(width, line_height * math.ceil(len(panels) / PER_LINE), " against ".join(titles[::-1]))
-    span = positions[-1] - positions[0]
-    back_to_front = sorted(curves, key=lambda curve: (curve.faint, not curve.strong))[::-1]
+        return figure
 
-    def draw_panel(panel: int, left: float, top: float) -> None:
-        bottom, right = top + PANEL_HEIGHT, left + PANEL_WIDTH
-        shown = [100 * (curve.values[panel] if zoom else curve.values) for curve in curves]
-        # The contest is at the top; the first sizes of the weakest would squeeze it into a sliver.
-        lowest = min(np.median(values) if zoom else values.min() for values in shown)
-        ticks = _ticks(float(lowest), max(values.max() for values in shown))
+    def _legend(self) -> list[tuple[str, Curve]]:
+        legend = [(curve.label, curve) for curve in self.curves if not curve.is_faint]
+        if faint := [curve for curve in self.curves if curve.is_faint]:
+            legend.append((faint[0].label if len(faint) == 1 else f"{len(faint)} others", faint[0]))
+        return [(style.shortened(label, 32), curve) for label, curve in legend]
 
-        def x_of(position: float) -> float:
-            return left + 10 + (PANEL_WIDTH - 20) * ((position - positions[0]) / span if span else 0.5)
-
-        def y_of(percentage: float) -> float:
-            return bottom - PANEL_HEIGHT * (percentage - ticks[0]) / (ticks[-1] - ticks[0])
-
-        canvas.text((left + right) / 2, top - 16, shortened(panels[panel]), "middle", font_weight="bold")
-        for tick in ticks:
-            canvas.line((left, y_of(tick)), (right, y_of(tick)), stroke=GRID)
-            canvas.text(left - 6, y_of(tick), f"{tick:g}", "end", MUTED)
-        taken = -math.inf
-        for position, text in marks.items():
-            if x_of(position) - text_width(text) / 2 > taken:
-                canvas.line((x_of(position), bottom), (x_of(position), bottom + 4))
-                canvas.text(x_of(position), bottom + 14, text, "middle", MUTED)
-                taken = x_of(position) + text_width(text) / 2 + 4
-        canvas.text((left + right) / 2, bottom + 36, titles[0], "middle", MUTED)
-        if left == LEFT:
-            middle = top + PANEL_HEIGHT // 2
-            canvas.text(14, middle, titles[1], "middle", MUTED, transform=f"rotate(-90 14 {middle})")
-        clip = canvas.clip(left, top - 4, PANEL_WIDTH, PANEL_HEIGHT + 6)
-        for curve in back_to_front:
-            heights = [y_of(100 * value) for value in curve.values[panel]]
-            if curve.reference and len(heights) == 1:
-                canvas.line((left, heights[0]), (right, heights[0]), **curve.style, clip_path=clip)
+    def _draw_curves(self, axes: "Axes", panel: int) -> None:
+        positions = np.array(self.positions, dtype=float)
+        if faint := [curve for curve in self.curves if curve.is_faint]:
+            # One broken line is much quicker to draw, and smaller, than a line for each.
+            heights = np.concatenate([np.append(curve.values[panel], np.nan) for curve in faint])
+            marker = "." if len(positions) == 1 else None
+            axes.plot(
+                np.tile(np.append(positions, np.nan), len(faint)), heights, marker=marker, **faint[0].look
+            )
+        for curve in reversed([curve for curve in self.curves if not curve.is_faint]):
+            values, look = curve.values[panel], curve.look
+            if curve.reference and len(values) == 1:
+                axes.axhline(values[0], **look)
                 continue
-            points = list(zip(map(x_of, positions), heights, strict=True))
-            canvas.line(*points, **curve.style, clip_path=clip)
-            if len(points) == 1 or (len(points) <= 10 and not curve.faint and not curve.reference):
-                for x, y in points:
-                    canvas.add("circle", cx=x, cy=y, r=2.8, fill=curve.colour, clip_path=clip)
+            axes.plot(positions, values, markevery=math.ceil(len(positions) / MOST_MARKERS), **look)
+            if curve.spread is not None:
+                low, high = values - curve.spread[panel], values + curve.spread[panel]
+                alpha = 0.2 if curve.strong else 0.08
+                axes.fill_between(positions, low, high, color=look["color"], alpha=alpha, linewidth=0)
 
-    for panel in range(len(panels)):
-        line, column = divmod(panel, PER_LINE)
-        draw_panel(panel, LEFT + column * (PANEL_WIDTH + GAP), TOP + line * line_height)
-    for index, (label, curve) in enumerate(legend):
-        y = TOP + 6 + 21 * index
-        canvas.line((legend_left, y), (legend_left + 24, y), **curve.style)
-        canvas.text(legend_left + 31, y, label, fill=MUTED if curve.faint else INK)
-    return canvas.svg()
+    def _label(self, axes: "Axes", panel: int, width: float) -> None:
+        axes.set_title(style.shortened(self.panels[panel], 24))
+        axes.set_xlabel(self.titles[0])
+        axes.xaxis.set_label_coords(0.5, -21 / PANEL_HEIGHT)
+        if self.logarithmic:
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        if self.ticks:
+            ticks = self._ticks_that_fit(self.ticks, width)
+            axes.set_xticks(list(ticks), list(ticks.values()))
+        shown = [curve.values[panel] if self.zoomed else curve.values for curve in self.curves]
+        # The contest is at the top; the first sizes of the weakest would squeeze it into a sliver.
+        low = min(np.nanmedian(values) if self.zoomed else np.nanmin(values) for values in shown)
+        high = max(np.nanmax(values) for values in shown)
+        room = 0.06 * (high - low) or 0.5
+        axes.set_ylim(low - room, high + room)
+        axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
+        axes.tick_params(axis="y", left=False)
+        axes.grid(axis="y")
+
+    def _ticks_that_fit(self, ticks: Mapping[float, str], width: float) -> dict[float, str]:
+        places = np.log(list(ticks)) if self.logarithmic else np.array(list(ticks), dtype=float)
+        places = 0.9 * width * (places - places[0]) / (np.ptp(places) or 1)
+        kept, taken = {}, -math.inf
+        for place, (position, text) in zip(places, ticks.items(), strict=True):
+            if place - style.text_width(text) / 2 > taken:
+                kept[position], taken = style.shortened(text), place + style.text_width(text) / 2 + 2
+        return kept

@@ -1,21 +1,34 @@
 """Tables of coloured tiles."""
 
+import bisect
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
-from fsbench.report.figures.svg import BAD, GOOD, GRID, INK, MUTED, Canvas, shortened, text_width
-from fsbench.report.numbers import fixed, points
+from fsbench.analysis.numbers import denoised
+from fsbench.report.figures import style
+from fsbench.report.figures.chart import Chart
 
-TILE_HEIGHT, PADDING = 22, 12
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+TILE_HEIGHT, PADDING, KEY_TILE_WIDTH, ROOM = 15, 8, 28, 480
+NEUTRAL = "#f3f4f6"
+LOSSES = ("#fbe3d3", "#f7c9aa", "#f1aa7c", "#e98a4f")
+GAINS = ("#dcebf6", "#b7d6ec", "#8cbde0", "#5fa2d2")
+
+Box = tuple[float, float, float]
+"""The left edge, the top edge and the width of a tile."""
 
 
 @dataclass(frozen=True)
 class Tile:
     text: str
     shade: float | None = None
-    """A difference of two shares; None where there is no result."""
-    best: bool = False
+    """The value that decides its colour, or None where there is no result."""
+    is_best: bool = False
 
 
 @dataclass(frozen=True)
@@ -26,58 +39,93 @@ class Band:
     lines: Sequence[tuple[str, Sequence[Tile]]]
 
 
-def heat_map(columns: Sequence[str], bands: Sequence[Band], key: str, steps: Sequence[float]) -> str:
-    """`key` says what the colour means and `steps` are its legend. The largest step has full colour."""
-    lines = [line for band in bands for line in band.lines]
-    names = [shortened(name, 28) for name in columns]
-    left = PADDING + 8 + max(text_width(shortened(label)) for label, _ in lines)
-    widest_name = max(map(text_width, names))
-    widest_text = max(text_width(tile.text) for _, tiles in lines for tile in tiles)
-    slanted = len(names) * (widest_name + 10) > 660
-    width = (
-        max(30, widest_text + 4, min(48, 660 // len(names)))
-        if slanted
-        else max(widest_name + 10, widest_text + 18)
-    )
-    top = PADDING + (10 + 0.77 * widest_name if slanted else 20)
-    reach = (width * (index + 0.5) + 0.65 * text_width(name) * slanted for index, name in enumerate(names))
-    right = left + max(width * len(names), *reach)
-    headings = sum(bool(band.heading) for band in bands)
-    bottom = top + TILE_HEIGHT * len(lines) + (TILE_HEIGHT + 4) * headings
-    legend_left = PADDING + text_width(key) + 4
-    canvas = Canvas(max(right, legend_left + 40 * len(steps)) + PADDING, bottom + 46, key)
-    full = max(map(abs, steps))
+@dataclass(frozen=True)
+class HeatMap(Chart):
+    columns: Sequence[str]
+    bands: Sequence[Band]
+    key: str
+    """What the colour means."""
+    steps: Sequence[float]
+    """The ascending values at which the colour changes, at most four on each side of zero."""
 
-    def draw(tile: Tile, x: float, y: float, tile_width: float) -> None:
-        box = {"x": x + 1, "y": y + 1, "width": tile_width - 2, "height": TILE_HEIGHT - 2}
-        middle = x + tile_width / 2, y + TILE_HEIGHT / 2
-        if tile.shade is None:
-            canvas.add("rect", **box, fill="none", stroke=GRID)
-            canvas.text(*middle, tile.text, "middle", MUTED, font_size=11)
-            return
-        strength = fixed(min(abs(tile.shade) / full, 1), 2)
-        outline: dict[str, str | float] = {"stroke": INK, "stroke_width": 1.2} if tile.best else {}
-        canvas.add("rect", **box, fill=GOOD if tile.shade > 0 else BAD, fill_opacity=strength, **outline)
-        weight: dict[str, Any] = {"font_weight": "bold"} if tile.best else {}
-        canvas.text(*middle, tile.text, "middle", INK, **weight)
+    @property
+    def _palette(self) -> list[str]:
+        losses = sum(step < 0 for step in self.steps)
+        return [*reversed(LOSSES[:losses]), NEUTRAL, *GAINS[: len(self.steps) - losses]]
 
-    for index, name in enumerate(names):
-        x, y = left + width * (index + 0.5), top - 10
-        if slanted:
-            canvas.text(x, y, name, transform=f"rotate(-50 {fixed(x)} {fixed(y)})")
+    def _draw(self) -> "Figure":
+        lines = [line for band in self.bands for line in band.lines]
+        names = [style.shortened(name, 28) for name in self.columns]
+        left = 2 * PADDING + max(style.text_width(style.shortened(label)) for label, _ in lines)
+        widest_name = max(map(style.text_width, names))
+        widest_text = max(style.text_width(tile.text) for _, tiles in lines for tile in tiles)
+        is_slanted = len(names) * (widest_name + 8) > ROOM
+        if is_slanted:
+            width, top, overhang = (
+                max(22, widest_text + 3),
+                2 * PADDING + 0.8 * widest_name,
+                0.65 * widest_name,
+            )
         else:
-            canvas.text(x, y, name, "middle")
-    y = top
-    for band in bands:
-        if band.heading:
-            canvas.text(PADDING, y + 15, band.heading, fill=MUTED, font_weight="bold")
-            y += TILE_HEIGHT + 4
-        for label, tiles in band.lines:
-            canvas.text(left - 8, y + TILE_HEIGHT / 2, shortened(label), "end")
-            for index, tile in enumerate(tiles):
-                draw(tile, left + width * index, y, width)
-            y += TILE_HEIGHT
-    canvas.text(legend_left - 8, bottom + 14 + TILE_HEIGHT / 2, key, "end", MUTED)
-    for index, step in enumerate(steps):
-        draw(Tile(points(step).removesuffix(".0"), step), legend_left + 40 * index, bottom + 14, 40)
-    return canvas.svg()
+            width, top, overhang = max(widest_name + 8, widest_text + 14), PADDING + TILE_HEIGHT, 0
+        bottom = top + TILE_HEIGHT * (len(lines) + sum(bool(band.heading) for band in self.bands))
+        key_left = 2 * PADDING + style.text_width(self.key)
+        right = max(left + width * len(names) + overhang, key_left + KEY_TILE_WIDTH * len(self._palette))
+        figure, axes = style.bare_axes(right + PADDING, bottom + 3 * TILE_HEIGHT)
+        for column, name in enumerate(names):
+            x = left + width * (column + 0.5)
+            if is_slanted:
+                axes.text(x, top - 4, name, rotation=50, rotation_mode="anchor")
+            else:
+                axes.text(x, top - 5, name, ha="center")
+        self._draw_tiles(axes, (left, top, width))
+        self._draw_key(axes, key_left, bottom + PADDING)
+        return figure
+
+    def _draw_tiles(self, axes: "Axes", first: Box) -> None:
+        left, y, width = first
+        by_colour: defaultdict[str, list[Box]] = defaultdict(list)
+        best, palette = [], self._palette
+        for band in self.bands:
+            if band.heading:
+                axes.text(
+                    PADDING, y + 12, style.shortened(band.heading, 60), color=style.MUTED, fontweight="bold"
+                )
+                y += TILE_HEIGHT
+            for label, tiles in band.lines:
+                axes.text(left - 5, y + 11, style.shortened(label), ha="right")
+                for column, tile in enumerate(tiles):
+                    box = (left + width * column, y, width)
+                    colour = style.MUTED if tile.shade is None else style.INK
+                    axes.text(box[0] + width / 2, y + 10.5, tile.text, ha="center", color=colour, fontsize=8)
+                    if tile.shade is not None:
+                        by_colour[palette[bisect.bisect(self.steps, denoised(tile.shade))]].append(box)
+                    if tile.is_best:
+                        best.append(box)
+                y += TILE_HEIGHT
+        for colour, boxes in by_colour.items():
+            _add_boxes(axes, boxes, colour)
+        if best:
+            _add_boxes(axes, best, "none", edge=style.INK)
+
+    def _draw_key(self, axes: "Axes", left: float, top: float) -> None:
+        axes.text(PADDING, top + 11, self.key, color=style.MUTED)
+        for place, colour in enumerate(self._palette):
+            _add_boxes(axes, [(left + KEY_TILE_WIDTH * place, top, KEY_TILE_WIDTH)], colour)
+        for place, step in enumerate(self.steps, 1):
+            x = left + KEY_TILE_WIDTH * place
+            axes.text(x, top + TILE_HEIGHT + 10, f"{step:+g}", ha="center", color=style.MUTED, fontsize=8)
+
+
+def _add_boxes(axes: "Axes", boxes: Sequence[Box], colour: str, edge: str = "none") -> None:
+    """Draw the boxes as one path, which keeps the file small."""
+    import numpy as np
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path
+
+    corners = []
+    for x, y, width in boxes:
+        left, right, top, bottom = x + 0.5, x + width - 0.5, y + 0.5, y + TILE_HEIGHT - 0.5
+        corners.append([(left, top), (right, top), (right, bottom), (left, bottom)])
+    path = Path.make_compound_path_from_polys(np.array(corners))
+    axes.add_artist(PathPatch(path, facecolor=colour, edgecolor=edge, linewidth=0.9))

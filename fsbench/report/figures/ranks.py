@@ -1,53 +1,77 @@
 """The critical-difference diagram."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from fsbench.report.figures.svg import FAINT, INK, MUTED, SERIES, Canvas, shortened, text_width
-from fsbench.report.numbers import fixed
+from fsbench.analysis.numbers import fixed
+from fsbench.report.figures import style
+from fsbench.report.figures.chart import Chart
 
-AXIS_LENGTH, AXIS_Y, BAR_STEP, LINE_HEIGHT = 540, 62, 9, 21
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+AXIS_LENGTH, AXIS_Y, BAR_STEP, LINE_HEIGHT, RANK_WIDTH = 360, 52, 6, 15, 36
 
 
-def critical_difference_diagram(
-    ranks: Mapping[str, float], cliques: Sequence[tuple[int, int]], difference: float, reference: str
-) -> str:
-    """`ranks` is in ascending order, and `cliques` index into it."""
-    count, values = len(ranks), list(ranks.values())
-    on_left = (count + 1) // 2
-    margin = max(text_width(shortened(label)) for label in ranks) + 66
-    first_line = AXIS_Y + 30 + BAR_STEP * len(cliques)
-    canvas = Canvas(2 * margin + AXIS_LENGTH, first_line + LINE_HEIGHT * on_left, "Mean ranks")
+@dataclass(frozen=True, kw_only=True)
+class RankDiagram(Chart):
+    names: Sequence[str]
+    ranks: Sequence[float]
+    """They ascend. `cliques`, `strong` and `references` hold places among them."""
+    cliques: Sequence[tuple[int, int]]
+    difference: float
+    strong: int
+    references: Sequence[int]
 
-    def x_of(rank: float) -> float:
-        return margin + AXIS_LENGTH * (rank - 1) / (count - 1)
+    @property
+    def _margin(self) -> float:
+        return 1.15 * max(style.text_width(style.shortened(name)) for name in self.names) + RANK_WIDTH + 8
 
-    end = x_of(min(1 + difference, count))
-    if 1 + difference <= count:
-        canvas.line((margin, 14), (margin, 22), (margin, 18), (end, 18), (end, 14), (end, 22), stroke=INK)
-    caption = f"critical difference {fixed(difference)}"
-    if end < x_of(count) - text_width(caption):
-        canvas.text(end + 8, 18, caption)
-    else:
-        canvas.text((margin + end) / 2, 27 if 1 + difference <= count else 18, caption, "middle")
-    canvas.line((margin, AXIS_Y), (x_of(count), AXIS_Y))
-    for tick in range(1, count + 1, 1 + count // 28):
-        canvas.line((x_of(tick), AXIS_Y - 5), (x_of(tick), AXIS_Y))
-        canvas.text(x_of(tick), AXIS_Y - 15, str(tick), "middle", MUTED)
-    canvas.text(margin - 18, AXIS_Y - 15, "better", "end", MUTED)
-    canvas.text(x_of(count) + 18, AXIS_Y - 15, "worse", "start", MUTED)
+    def _x(self, rank: float) -> float:
+        return self._margin + AXIS_LENGTH * (rank - 1) / (len(self.ranks) - 1)
 
-    for index, (label, rank) in enumerate(ranks.items()):
-        left = index < on_left
-        y = first_line + LINE_HEIGHT * (index if left else count - 1 - index)
-        edge, outward, anchor = (margin - 10, -1, "end") if left else (x_of(count) + 10, 1, "start")
-        is_reference = label == reference
-        canvas.line((x_of(rank), AXIS_Y), (x_of(rank), y), (edge, y), stroke=INK if is_reference else FAINT)
-        canvas.add("circle", cx=x_of(rank), cy=AXIS_Y, r=3, fill=INK)
-        canvas.text(edge + 5 * outward, y, fixed(rank), anchor, MUTED)
-        style = {"font_style": "italic"} if is_reference else {"font_weight": "bold"} if index == 0 else {}
-        canvas.text(edge + 40 * outward, y, shortened(label), anchor, INK, **style)
-    for index, (first, last) in enumerate(cliques):
-        y = AXIS_Y + 16 + BAR_STEP * index
-        ends = (x_of(values[first]) - 2, y), (x_of(values[last]) + 2, y)
-        canvas.line(*ends, stroke=SERIES[0], stroke_width=4, stroke_linecap="round")
-    return canvas.svg()
+    def _draw(self) -> "Figure":
+        count = len(self.ranks)
+        on_left, first_line = (count + 1) // 2, AXIS_Y + 22 + BAR_STEP * len(self.cliques)
+        figure, axes = style.bare_axes(2 * self._margin + AXIS_LENGTH, first_line + LINE_HEIGHT * on_left)
+        self._draw_axis(axes)
+        for place in range(count):
+            line = place if place < on_left else count - 1 - place
+            self._draw_name(axes, place, first_line + LINE_HEIGHT * line, is_left=place < on_left)
+        for index, (first, last) in enumerate(self.cliques):
+            y, ends = AXIS_Y + 11 + BAR_STEP * index, [self._x(self.ranks[first]), self._x(self.ranks[last])]
+            axes.plot(ends, [y, y], color=style.COLOURS[1], linewidth=3, solid_capstyle="round")
+        return figure
+
+    def _draw_axis(self, axes: "Axes") -> None:
+        count = len(self.ranks)
+        caption = f"critical difference {fixed(self.difference)}"
+        axes.text(self._x(1), 13, caption)
+        if 1 + self.difference <= count:
+            ends = [self._x(1), self._x(1 + self.difference)]
+            axes.plot(ends, [21, 21], color=style.INK, linewidth=1, marker="|", markersize=6)
+        ticks = range(1, count + 1, 1 + count // 23)
+        axes.plot([self._x(1), self._x(count)], [AXIS_Y, AXIS_Y], color=style.MUTED, linewidth=0.8)
+        axes.vlines([self._x(tick) for tick in ticks], AXIS_Y - 4, AXIS_Y, color=style.MUTED, linewidth=0.8)
+        for tick in ticks:
+            axes.text(self._x(tick), AXIS_Y - 8, str(tick), ha="center", color=style.MUTED)
+        axes.text(self._x(1) - 12, AXIS_Y - 8, "better", ha="right", color=style.MUTED)
+        axes.text(self._x(count) + 12, AXIS_Y - 8, "worse", color=style.MUTED)
+
+    def _draw_name(self, axes: "Axes", place: int, y: float, is_left: bool) -> None:
+        outward, align = (-1, "right") if is_left else (1, "left")
+        x, edge = self._x(self.ranks[place]), self._x(1 if is_left else len(self.ranks)) + 6 * outward
+        is_marked = place == self.strong or place in self.references
+        axes.plot([x, x, edge], [AXIS_Y, y, y], color=style.INK if is_marked else style.FAINT, linewidth=0.8)
+        axes.text(edge + 3 * outward, y, fixed(self.ranks[place]), ha=align, va="center", color=style.MUTED)
+        axes.text(
+            edge + (RANK_WIDTH - 6) * outward,
+            y,
+            style.shortened(self.names[place]),
+            ha=align,
+            va="center",
+            fontweight="bold" if place == self.strong else "normal",
+            fontstyle="italic" if place in self.references else "normal",
+        )

@@ -4,47 +4,47 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fsbench.analysis.boards import Board, conditions_of
+from fsbench.analysis.contests import Contest
+from fsbench.analysis.numbers import MISSING
 from fsbench.core.names import canonical, slug
-from fsbench.report import search_page
-from fsbench.report.boards import Board, Row, describe
+from fsbench.report import charts
 from fsbench.report.document import Page, data_set_link, selector_link
-from fsbench.report.figures.heatmap import Band, Tile, heat_map
-from fsbench.report.markup import Span, Table, Text, bold, listed, prose
-from fsbench.report.numbers import MISSING, percent, settled
+from fsbench.report.figures.heatmap import HeatMap
+from fsbench.report.markup import Span, Tabular, Text, bold, listed, prose
 from fsbench.report.study import claims
 from fsbench.report.study.claims import HELD, NOT_HELD, NOT_TESTABLE, Judgement
 from fsbench.report.study.definition import Claim, Study, studies
 from fsbench.report.tables import searched
-
-GRID_STEPS = (-0.03, -0.02, -0.01, -0.005, 0)
+from fsbench.report.wording import describe
 
 
 def study_pages(boards: Sequence[Board]) -> list[tuple[Page, Text]]:
-    """The page of each study whose selector has `paper` or `tuned` records, and a line that leads to it."""
-    if all(board.setting.protocol == "fair" for board in boards):
-        return []
+    """Return the page of each study whose selector has the records of a search, and a line leading to it."""
+    searches = [board for board in boards if board.is_search]
+    optimistic = [board for board in searches if board.is_optimistic]
+    honest = [board for board in searches if not board.is_optimistic]
     found = []
     for study in studies():
-        paper, tuned = (_rows(study, boards, protocol) for protocol in ("paper", "tuned"))
+        paper, tuned = _contests(study, optimistic), _contests(study, honest)
         if paper or tuned:
             found.append(_page(study, paper, tuned))
     return found
 
 
-def _rows(study: Study, boards: Sequence[Board], protocol: str) -> list[Row]:
-    """In the study's order of data sets, each followed by its other views."""
+def _contests(study: Study, boards: Sequence[Board]) -> list[Contest]:
+    """List the data sets in the study's order, each followed by its other views."""
     order = [canonical(name) for name in study.data_sets]
-    rows = [
-        (order.index(row.origin), row not in board.counted, row)
+    contests = [
+        (order.index(contest.origin), contest not in board.counted, contest)
         for board in boards
-        if board.setting.protocol == protocol
-        for row in board.rows
-        if row.origin in order and study.selector in row.records
+        for contest in board.contests
+        if contest.origin in order and study.selector in contest.cards
     ]
-    return [row for *_, row in sorted(rows, key=lambda item: item[:2])]
+    return [contest for *_, contest in sorted(contests, key=lambda item: item[:2])]
 
 
-def _page(study: Study, paper: Sequence[Row], tuned: Sequence[Row]) -> tuple[Page, Text]:
+def _page(study: Study, paper: Sequence[Contest], tuned: Sequence[Contest]) -> tuple[Page, Text]:
     page = Page(f"studies/{slug(study.name)}.md", study.title)
     judged = [(claim, claims.judge(claim, paper), claims.judge(claim, tuned)) for claim in study.claims]
     tally = Counter(judgement.verdict for _, judgement, _ in judged)
@@ -61,7 +61,7 @@ def _page(study: Study, paper: Sequence[Row], tuned: Sequence[Row]) -> tuple[Pag
         for number, (claim, by_paper, by_tuned) in enumerate(judged, 1)
     ]
     page.table(
-        Table(["", "Claim", "Best on test, as in the paper", "Tuned on training rows"], lines, (1, 2, 3))
+        Tabular(["", "Claim", "Best on test, as in the paper", "Tuned on training rows"], lines, (1, 2, 3))
     )
     page.say(
         "Brackets count the cases in which a claim is true, a case being one data set with one classifier. "
@@ -80,73 +80,73 @@ def _page(study: Study, paper: Sequence[Row], tuned: Sequence[Row]) -> tuple[Pag
         "The figures are best-on-test too. A curve takes the best parameters at each share, and its axis is "
         "cut off below the weakest selector's median. A heat map takes the best share for each grid point."
     )
-    titles = dict.fromkeys(row.title for row in (*paper, *tuned))
+    titles = dict.fromkeys(contest.title for contest in (*paper, *tuned))
     for title in titles:
-        pair = (next((row for row in rows if row.title == title), None) for rows in (paper, tuned))
+        pair = (
+            next((contest for contest in contests if contest.title == title), None)
+            for contests in (paper, tuned)
+        )
         _experiment(page, study, *pair)
-    if absent := [name for name in study.data_sets if not claims.rows_named([*paper, *tuned], name)]:
+    if absent := [name for name in study.data_sets if not claims.contests_named([*paper, *tuned], name)]:
         page.say("Not run: ", listed(absent), ".")
     page.heading("The evidence for each claim")
     for number, (claim, by_paper, by_tuned) in enumerate(judged, 1):
         _evidence(page, number, claim, by_paper, by_tuned)
-    return page, [Span(study.title, link=page.path), f". {outcome}"]
+    return page, [page.link, f". {outcome}"]
 
 
 def _verdict(judgement: Judgement) -> Text:
     if not judgement.cases:
         return NOT_TESTABLE
-    holding = sum(case.finding.holds for case in judgement.cases)
+    holding = sum(case.evidence.holds for case in judgement.cases)
     partly = ", some data sets not run" if judgement.untested and holding == len(judgement.cases) else ""
     return [bold(judgement.verdict), f" ({holding}\xa0of\xa0{len(judgement.cases)}{partly})"]
 
 
-def _experiment(page: Page, study: Study, paper: Row | None, tuned: Row | None) -> None:
-    row = paper or tuned
-    assert row is not None
-    page.heading(data_set_link(row.title), level=3)
+def _experiment(page: Page, study: Study, paper: Contest | None, tuned: Contest | None) -> None:
+    contest = paper or tuned
+    assert contest is not None
+    page.heading(data_set_link(contest.title), level=3)
     if paper and tuned and not _alike(paper, tuned):
         page.say("The tuned results come from another copy or setting, so only the data set's page has them.")
         tuned = None
-    classifiers = row.setting.classifiers
-    records = (tuned.records if tuned else {}) | row.records
-    order = {cell.label: place for place, cell in enumerate(row.best_first)}
+    classifiers = [learner.name for learner in contest.learners]
+    cards = (tuned.cards if tuned else {}) | contest.cards
+    order = {result.label: place for place, result in enumerate(contest.best_first)}
     lines = []
-    for label in sorted(records, key=lambda label: (order.get(label, len(order)), label)):
-        line: list[Text] = [selector_link(records[label].selector, strong=label == study.selector)]
+    for label in sorted(cards, key=lambda label: (order.get(label, len(order)), label)):
+        line: list[Text] = [selector_link(cards[label], strong=label == study.selector)]
         for index in range(len(classifiers)):
             line += [searched(side, label, index) if side else MISSING for side in (paper, tuned)]
         lines.append(line)
     header = [f"{name}, {kind}" for name in classifiers for kind in ("best on test", "tuned")]
-    table, name = Table(["Selector", *header], lines), f"study-{slug(study.name)}-{slug(row.title)}"
+    table, name = Tabular(["Selector", *header], lines), f"study-{slug(study.name)}-{slug(contest.title)}"
     page.table(table)
-    shape = f"{row.data.rows:,} rows, {row.data.features:,} features; {row.data.splits}"
-    page.say(f"{shape}; {describe([row])}. ", page.latex(name, table), ".")
-    if paper and study.selector in paper.cells:
-        page.figure(name, search_page.share_curves(paper, study.selector), "Accuracy against the share")
-        if svg := _grid(study, paper):
-            page.figure(f"grid-{name}", svg, f"Best accuracy by {' and '.join(study.axes)}")
+    shape = f"{contest.data.rows:,} rows, {contest.data.features:,} features; {contest.data.splits}"
+    page.say(f"{shape}; {describe([contest])}. ", page.latex(name, table), ".")
+    if paper and study.selector in paper.results:
+        page.figure(name, charts.share_curves(paper, highlight=study.selector), "Accuracy against the share")
+        if chart := _grid(study, paper):
+            page.figure(f"grid-{name}", chart, f"Best accuracy by {' and '.join(study.axes)}")
 
 
-def _alike(paper: Row, tuned: Row) -> bool:
-    return (
-        paper.data.digest == tuned.data.digest and replace(paper.setting, protocol="tuned") == tuned.setting
-    )
+def _alike(paper: Contest, tuned: Contest) -> bool:
+    but_for_protocol = replace(conditions_of(paper), protocol=tuned.setting.protocol)
+    return paper.data.digest == tuned.data.digest and but_for_protocol == conditions_of(tuned)
 
 
-def _grid(study: Study, row: Row) -> str | None:
-    result, (down, across) = row.cells[study.selector].result, study.axes
-    places = [(candidate.get(down), candidate.get(across)) for candidate in result.candidates]
-    if result.surface is None or any(None in place for place in places):
+def _grid(study: Study, contest: Contest) -> HeatMap | None:
+    result = contest.results[study.selector]
+    candidates = result.selection.candidates
+    if result.surface is None or not all(
+        axis in candidate for candidate in candidates for axis in study.axes
+    ):
         return None
-    downs, acrosses = (sorted(set(values)) for values in zip(*places, strict=True))
-    bands = []
-    for classifier, values in zip(row.setting.classifiers, result.surface, strict=True):
-        top = settled(values.max())
-        best = zip(places, map(settled, values.max(axis=1)), strict=True)
-        tiles = {place: Tile(percent(value, 2), value - top, value == top) for place, value in best}
-        lines = [(f"{down} {y:g}", [tiles.get((y, x), Tile("")) for x in acrosses]) for y in downs]
-        bands.append(Band(f"{study.selector} with {classifier}", lines))
-    return heat_map([f"{across} {x:g}" for x in acrosses], bands, "Colour: points below the best", GRID_STEPS)
+    by_learner = {
+        f"{study.selector} with {learner.name}": 100 * values.max(axis=1)
+        for learner, values in zip(contest.learners, result.surface, strict=True)
+    }
+    return charts.parameter_map(study.axes, candidates, by_learner)
 
 
 def _evidence(page: Page, number: int, claim: Claim, paper: Judgement, tuned: Judgement) -> None:
@@ -164,13 +164,11 @@ def _evidence(page: Page, number: int, claim: Claim, paper: Judgement, tuned: Ju
         Span(claim.text, "italic"), " ", " ".join(filter(None, (claim.reading, claims.rule(claim)))), untested
     )
     sides = {name: side for name, side in {"Best on test": paper, "Tuned": tuned}.items() if side.cases}
-    findings = [{(c.row.title, c.classifier): c.finding for c in side.cases} for side in sides.values()]
+    by_side = [{(c.contest.title, c.classifier): c.evidence for c in side.cases} for side in sides.values()]
     lines = []
-    for title, classifier in dict.fromkeys(case for side in findings for case in side):
+    for title, classifier in dict.fromkeys(case for side in by_side for case in side):
         line: list[Text] = [data_set_link(title), classifier]
-        for finding in (side.get((title, classifier)) for side in findings):
-            line.append(
-                [bold("yes" if finding.holds else "no"), f": {finding.evidence}"] if finding else MISSING
-            )
+        for found in (side.get((title, classifier)) for side in by_side):
+            line.append([bold("yes" if found.holds else "no"), f": {found.figures}"] if found else MISSING)
         lines.append(line)
-    page.table(Table(["Data set", "Classifier", *sides], lines, left=range(4)))
+    page.table(Tabular(["Data set", "Classifier", *sides], lines, left=range(4)))

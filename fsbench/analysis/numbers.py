@@ -1,20 +1,20 @@
-"""Numbers as text, the same on every machine."""
+"""Numbers, rounded and written the same on every machine."""
 
 from decimal import ROUND_HALF_UP, Decimal
 
 MISSING = "n/a"
 
 
-def settled(value: float) -> float:
-    """Without the last bits, which depend on the processor and would decide ties and halves."""
+def denoised(value: float) -> float:
+    """Drop the last bits, which depend on the processor and would decide ties and halves."""
     return round(float(value), 10)
 
 
 def fixed(value: float | None, digits: int = 1) -> str:
     if value is None:
         return MISSING
-    rounded = Decimal(f"{value:.9f}").quantize(Decimal(1).scaleb(-digits), ROUND_HALF_UP)
-    return str(rounded or abs(rounded))
+    scaled = Decimal(f"{value:.9f}").scaleb(digits).to_integral_value(ROUND_HALF_UP)
+    return f"{scaled.scaleb(-digits):z.{digits}f}"
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -22,15 +22,17 @@ def percent(share: float | None, digits: int = 1) -> str:
 
 
 def points(difference: float, digits: int = 1) -> str:
-    """A difference of two shares in percentage points, with its sign."""
+    """Write a difference of two shares in percentage points, with its sign."""
     text = percent(difference, digits)
     return f"+{text}" if float(text) > 0 else text
 
 
 def seconds(value: float | None) -> str:
-    if value is not None and value < 0.001:
+    if value is None:
+        return MISSING
+    if value < 0.001:
         return "<0.001"
-    return fixed(value, sum((value or 0) < limit for limit in (0.1, 1, 10)))
+    return fixed(value, sum(value < limit for limit in (0.1, 1, 10)))
 
 
 def probability(p: float) -> str:
