@@ -102,7 +102,7 @@ def record(
     learners = [LearnerCard(name=name, family=FAMILIES.get(name, "")) for name in names]
     if isinstance(skill, str):
         reason = text or f"{selector} broke on {data}"
-        return Record.without_result(Selection(status=skill, reason=reason, **cards), learners)
+        return Record.pending(Selection(status="skipped", **cards), learners).without_result(skill, reason)
 
     own_sizes = (FEATURES,) if reference == "whole" else scored_sizes or sizes
     tested = [np.arange(sum(counts)) % folds == fold for fold in range(folds)]

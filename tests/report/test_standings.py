@@ -137,7 +137,7 @@ def test_the_lead_is_quoted_over_the_rival_that_is_closest_on_the_data_that_did_
     own = records({data: {"own": 1.0} for data in SIX}, card={"shaped_by": tuple(SIX)[:3]})
     uneven = records({data: {"uneven": 0.6 if data < "set3" else 0.96} for data in SIX})
     assert (
-        "Its lead is clear: +4.0 ± 0.0 points over its closest rival, uneven, on the 3 data sets that did not"
+        "shaped it: +4.0 ± 5.9 points over its closest rival, uneven, on the 3 data sets that did not"
         in words(pages_of(records(SIX) + own + uneven)["README.md"])
     )
 
@@ -211,7 +211,7 @@ def test_a_selectors_own_set_is_shown_and_is_not_in_the_mean(pages_of):
 
 def test_a_display_name_stands_for_the_label(pages_of):
     pages = pages_of(
-        [*records(SKILLS), *records(dict.fromkeys(SKILLS, {"m:a=1": 1.0}), card={"display_name": "Ours"})]
+        [*records(SKILLS), *records({data: {"m:a=1": 1.0} for data in SKILLS}, card={"display_name": "Ours"})]
     )
     assert next(iter(standings(pages))) == "Ours"
     assert ">Ours<" in pages["figures/sizes-one.svg"].svg()

@@ -53,7 +53,7 @@ def awkward():
 @pytest.mark.slow
 def test_no_page_takes_markup_from_a_record(pages_of, awkward):
     pages = pages_of(awkward)
-    assert tables(pages["README.md"])[0][0]["Selector"] == NAME
+    assert tables(pages["README.md"])[1][0]["Selector"] == NAME
     assert "\x1b" not in summary(awkward)
     pages["changes.md"] = changes(awkward[:8], awkward)
     for path, page in pages.items():
