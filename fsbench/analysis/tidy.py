@@ -77,13 +77,13 @@ def _figures(selection: Selection, scores: Scores, tally: Tally) -> Iterator[dic
     }
     by_size |= {"score": by_size[selection.setting.metric], **selection.measures}
     sizes = [median_low(choice.size for choice in scores.choices)] if scores.choices else [*selection.sizes]
-    if scores.has_own_size:
-        assert selection.subsets is not None
-        sizes.append(median_low(selection.subsets.own_sizes))
+    own_sizes = selection.subsets.own_sizes if scores.has_own_size and selection.subsets else ()
+    if own_sizes:
+        sizes.append(median_low(own_sizes))
     for step, size in enumerate(sizes):
         yield {
             "k": size,
-            "own_size": scores.has_own_size and step == len(sizes) - 1,
+            "own_size": bool(own_sizes) and step == len(sizes) - 1,
             "seconds": selection.seconds,
             **{name: values[step] if step < len(values) else math.nan for name, values in by_size.items()},
         }
