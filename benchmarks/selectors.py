@@ -13,7 +13,7 @@ import fast_select
 import mrmrs
 import numpy as np
 import polars
-from fast_select.mutual_information import calculate_mi_single_pair
+from fast_select.mutual_information import _mi_pair_cpu
 from scipy.special import expit
 from scipy.stats import spearmanr
 from skfeature.function.information_theoretical_based import CMIM, JMI
@@ -39,9 +39,9 @@ class Match:
     k: int | None = None
     for_both: Callable[[Floats], Any] = np.asarray
     for_peer: Callable[[Floats], Any] = np.asarray
-    """Conversions of X, which are not timed."""
+    """These two convert X, and are not timed."""
     judge: Callable[[Any, Ints], Any] | None = None
-    """Gives the answer to compare with, in place of the peer."""
+    """It gives the answer to compare with, in place of the peer."""
 
 
 def scores_agree(ours: Ranking, theirs: Floats) -> str:
@@ -60,7 +60,7 @@ def energies_agree(ours: Ranking, theirs: Floats) -> str:
 
 
 def oracle_agrees(name: str, *_: Any) -> str:
-    """For a peer that computes something else."""
+    """Compare with the stored oracle, for a peer that computes something else."""
     case = np.load(ORACLE)
     order = fsbench.rank(name, case["X"], case["y"], k=50).order
     return (
@@ -70,7 +70,7 @@ def oracle_agrees(name: str, *_: Any) -> str:
 
 
 def thirds(X: Floats) -> Ints:
-    """Binned as the peers need it. Ours gets the same integers, and still pays for its own binning."""
+    """Bin X as the peers need it. Ours gets the same integers, and still pays for its own binning."""
     low, high = np.quantile(X, [1 / 3, 2 / 3], axis=0)
     return (low < X).astype(np.int64) + (high < X)
 
@@ -90,7 +90,9 @@ def bits(X: Floats) -> Ints:
 
 
 def information(columns: Ints, y: Ints) -> Floats:
-    return np.array([calculate_mi_single_pair(column, y, backend="cpu") for column in columns])
+    """Call the peer's compiled kernel, since its public wrapper spends most of its time checking input."""
+    codes = y.astype(np.int32)
+    return np.array([_mi_pair_cpu(column.astype(np.int32, copy=False), codes, np.log(2)) for column in columns])
 
 
 def mrmr_by_f(frame: polars.DataFrame, y: Ints) -> list[int]:
@@ -127,7 +129,7 @@ def direct_ilfs(X: Floats, y: Ints) -> Floats:
 
 
 def direct_solves(name: str, X: Floats, y: Ints) -> Any:
-    with patch(f"fsbench_plugins.{name}.dual_is_cheaper", return_value=False):
+    with patch(f"fsbench_plugins.selectors.{name}.dual_is_cheaper", return_value=False):
         return fsbench.rank(name, X, y).scores
 
 
@@ -183,7 +185,9 @@ def compare(match: Match, name: str, X: Floats, y: Ints) -> Row:
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         if match.spec in FEW_ROUNDS:
-            stack.enter_context(patch(f"fsbench_plugins.{match.spec}.ROUNDS", FEW_ROUNDS[match.spec]))
+            stack.enter_context(
+                patch(f"fsbench_plugins.selectors.{match.spec}.ROUNDS", FEW_ROUNDS[match.spec])
+            )
             what += ", 10 solves"
         seconds, ours = timed(partial(fsbench.rank, match.spec, X, y, k=match.k))
         peer_seconds, theirs = timed(partial(match.run_peer, match.for_peer(X), y))
@@ -195,11 +199,18 @@ def compare(match: Match, name: str, X: Floats, y: Ints) -> Row:
     return Row(what, name, seconds, match.peer, peer_seconds, match.target, agreement)
 
 
-def measure() -> Iterator[Row]:
-    tables = {name: load(name) for name in ALL}
-    for match in MATCHES:
-        compare(match, "warm-up", np.random.default_rng(0).normal(size=(40, 60)), np.arange(40) % 2)
+def measure_matches(matches: list[Match]) -> Iterator[Row]:
+    tables = {name: load(name) for name in {name for match in matches for name in match.data}}
+    for match in matches:
+        # Both sides compile on a small table first.
+        noise, target = np.random.default_rng(0).normal(size=(40, 60)), np.arange(40) % 2
+        compare(match, "warm-up", noise, target.astype(tables[match.data[0]].y.dtype))
         for name in match.data:
             yield compare(match, name, tables[name].X, tables[name].y)
-    for name, data in ("TOX_171", tables["TOX_171"]), ("ModelNet40", load("ModelNet40")):
+
+
+def measure() -> Iterator[Row]:
+    yield from measure_matches(MATCHES)
+    for name in "TOX_171", "ModelNet40":
+        data = load(name)
         yield Row("`sieve`", name, timed(partial(fsbench.rank, "sieve", data.X, data.y))[0])

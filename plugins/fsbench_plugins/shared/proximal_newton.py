@@ -76,6 +76,7 @@ def _newton(
         return float(l1 * np.abs(values).sum() + l2 / 2 * (values @ values))
 
     value, residuals, curvatures = loss(predictions)
+    gram_curvatures = None
     for _ in range(MAX_STEPS):
         downhill = _downhill(block, residuals, curvatures)
         excess = np.abs(downhill - l2 * weights - l1 * np.sign(weights)) - l1 * (weights == 0)
@@ -87,8 +88,11 @@ def _newton(
         target = weights.copy()
         settings = l1, l2, max(0.03 * violation, 0.3 * TOLERANCE * l1)
         if isinstance(block, np.ndarray):
-            scaled = (block - means) * np.sqrt(curvatures)[:, None]
-            _descend_by_gram(scaled.T @ scaled, downhill, target, settings)
+            # The squared loss has the same curvatures at every step.
+            if curvatures is not gram_curvatures:
+                scaled = block * np.sqrt(curvatures)[:, None]
+                gram, gram_curvatures = scaled.T @ scaled - total * np.outer(means, means), curvatures
+            _descend_by_gram(gram, downhill, target, settings)
         else:
             columns = block.indptr.astype(np.int64), block.indices.astype(np.uint32), block.data
             _descend_by_columns(columns, curvatures, means, downhill, target, settings)
