@@ -18,11 +18,11 @@ _NUMBER = "(?:id|no|nr|nbr|num|number|code|key|name|#)"
 _SUBJECT = re.compile(rf"(?:{_SUBJECTS})|(?:.* )?(?:{_SUBJECTS}|{_OWNERS}) ?{_NUMBER}")
 _IDENTIFIER = re.compile(rf"(?:.* )?(?:id|uuid|guid|identifier|name|(?:{_RECORDS}) ?{_NUMBER})|id \D.*")
 _COUNTER = re.compile(r"index|idx|level 0|row(?: ?names?)?|sample|record|case|#|serial|key|unnamed \d+.*")
-_PERHAPS_COUNTER = re.compile(r"s ?n|[a-z]{1,8}id|(?:.* )?(?:no|nr|nbr|num|number|code)")
+_PERHAPS_COUNTER = re.compile(rf"s ?n|[a-z]{{1,8}}id|{_RECORDS}|(?:.* )?(?:no|nr|nbr|num|number|code)")
 _QUANTITY = re.compile(r"\b(?:rank|age|score|dose|count|level|size)")
 _DATE = re.compile(r"(?<!to )\b(?:date|datum|datetime|timestamp|dob|birthdate)\b")
 _OCCASION = re.compile(
-    r"(?:(?:first|last) )?(?:visit|when|birth|admi\w+|discharged?|created|updated|start|end|day)"
+    r"(?:(?:first|last) )?(?:visit|when|birth|admi\w+|discharged?|created|updated|day|(?:start|end)(?=.))"
     r"(?: ?(?:day|time|at|on))?"
 )
 _SUSPECT = re.compile(

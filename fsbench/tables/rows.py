@@ -42,7 +42,8 @@ def is_summary(table: Table) -> Flags:
         }
         if len(set(words.values())) == 1:
             column, word = words.popitem()
-            summary[row] = bool(_SUMMARY.fullmatch(word.rstrip(":"))) and table.cells(column).count(word) == 1
+            is_total = bool(_SUMMARY.fullmatch(word.rstrip(":")))
+            summary[row] = is_total and table.cells(column).count(word) == 1
     return summary
 
 

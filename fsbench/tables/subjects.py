@@ -1,10 +1,11 @@
 """Finding subjects with several rows. Split between folds, they let a model score by recognising them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from fsbench.core.arrays import Ints
 from fsbench.data.splits import FOLDS
@@ -16,8 +17,9 @@ _SEPARATOR = re.compile(r"(?<=[^\W_])(?=[-_.:/#]+\w| \w*\d)")
 _NUMBER_MEETS_LETTER = re.compile(r"(?<=\d)(?=[A-Za-z])")
 _EQUIPMENT = re.compile(r"(?i)plate|well|batch|site|cent(?:er|re)|lane|chip|run|rack|cohort|class|group")
 _WELL = re.compile(r"\W?_?([A-P])\d\d?")
-_SUBJECT_STEM = re.compile(r"(?i)(?:s|sub|subj|subject|pt|patient|participant)[-_ ]?\d+")
+_SUBJECT_CODE = re.compile(r"(?i)(?:s|p|id|sub|subj|subject|pt|patient|participant)[-_ ]?\d+")
 _MOST_STEM_PARTS = 3
+_PROBE = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +47,7 @@ def are_subjects(name: str, spellings: list[str], codes: Ints, y: Ints) -> bool:
         return False
     # Whatever the column is called, a subject has one target, or a code such as S01 and its rows together.
     is_together = np.count_nonzero(np.diff(codes)) + 1 == count
-    has_one_prefix = has_digits and len({cell.rstrip("0123456789") for cell in spellings}) == 1
-    return _have_one_target(codes, y) or (is_together and has_one_prefix)
+    return _have_one_target(codes, y) or (is_together and all(map(_SUBJECT_CODE.fullmatch, spellings)))
 
 
 def _have_one_target(codes: Ints, y: Ints) -> bool:
@@ -81,7 +82,7 @@ def find(table: Table, columns: Iterable[int], y: Ints, n_classes: int) -> Subje
             and not _EQUIPMENT.search(name)
             and not identifiers.are_dates(spellings)
         ):
-            found += _by_stem(column, spellings, codes)
+            found += _by_stem(column, spellings, codes, y)
     usable = [one for one in found if max(FOLDS, 2 * n_classes) <= one.count < len(y)]
 
     def merit(one: Subjects) -> tuple[bool, bool, int]:
@@ -96,23 +97,34 @@ def find(table: Table, columns: Iterable[int], y: Ints, n_classes: int) -> Subje
     return max(usable, key=merit, default=None)
 
 
-def _by_stem(column: int, spellings: list[str], codes: Ints) -> Iterable[Subjects]:
+def _by_stem(column: int, spellings: list[str], codes: Ints, y: Ints) -> Iterable[Subjects]:
     """Cut S01_v1_2 into S01_v1 and _2, then into S01 and _v1_2, and yield the cuts that show subjects."""
+    earlier: tuple[str, ...] = ()
     for parts in range(1, _MOST_STEM_PARTS + 1):
-        # The ending counts a subject's rows, so it repeats. That of sample_1 to sample_500 does not.
-        endings = [ending for name in spellings[:2000] if (ending := _cut(name, parts)[1])]
-        if 2 * len(set(endings)) > len(endings) or not endings:
+        first_stems, endings = zip(*(_cut(name, parts) for name in spellings[:_PROBE]), strict=True)
+        if first_stems == earlier or 2 * endings.count("") > len(endings):
             return
-        stems = [_cut(name, parts)[0] for name in spellings]
-        wells = [_WELL.fullmatch(ending) for ending in endings]
-        is_plate = all(wells) and len({well[1] for well in wells if well}) > 2
-        if is_plate or all(_EQUIPMENT.search(re.split(r"(?<=\d)[-_ ]", stem)[-1]) for stem in stems[:50]):
+        earlier = first_stems
+        # An ending that counts a subject's rows repeats. That of sample_1 to sample_500 does not.
+        is_counted = 2 * len(set(endings)) <= len(endings)
+        if _is_equipment(first_stems, endings) or not (
+            is_counted or 2 * len(set(first_stems)) <= len(endings)
+        ):
             continue
-        subjects = Subjects(column, labels.numbered(stems, codes), f"{stems[0]!r} in {spellings[0]!r}")
-        size = len(codes) / subjects.count
-        most = 50 if subjects.count >= MANY_SUBJECTS else 20
-        if size > 1.05 and (size <= most or _SUBJECT_STEM.fullmatch(stems[0])):
+        stem_codes, stems = pd.factorize(np.array([_cut(name, parts)[0] for name in spellings], dtype=object))
+        groups = labels.numbered(stems.tolist(), stem_codes[codes])
+        subjects = Subjects(column, groups, f"{stems[0]!r} in {spellings[0]!r}")
+        size, most = len(codes) / subjects.count, 50 if subjects.count >= MANY_SUBJECTS else 20
+        is_small = size <= most or _SUBJECT_CODE.fullmatch(stems[0])
+        if size > 1.05 and is_small and (is_counted or _have_one_target(groups, y)):
             yield subjects
+
+
+def _is_equipment(stems: Sequence[str], endings: Sequence[str]) -> bool:
+    """Say whether the stems are plates, batches or sites, by their words or by endings such as B07."""
+    wells = [_WELL.fullmatch(ending) for ending in endings]
+    is_plate = all(wells) and len({well[1] for well in wells if well}) > 2
+    return is_plate or all(_EQUIPMENT.search(re.split(r"(?<=\d)[-_ ]", stem)[-1]) for stem in stems[:50])
 
 
 def _cut(name: str, parts: int) -> tuple[str, str]:

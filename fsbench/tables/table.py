@@ -164,5 +164,11 @@ def factorized(cells: pd.Series) -> tuple[list[Any], Ints]:
 def distinct(cells: pd.Series) -> tuple[list[str], Ints]:
     """Return the different values as tidy text, and each cell's index among them."""
     values, codes = factorized(cells)
+    if pd.api.types.infer_dtype(values) == "string" and values.count("") < 2:
+        joined = "|".join(["", *values, ""])
+        if (
+            tidy(joined) == joined and "| " not in joined and " |" not in joined
+        ):  # This saves a call for each.
+            return values, codes
     merged, spellings = pd.factorize(np.array(list(map(tidy, values)), dtype=object))
     return spellings.tolist(), merged[codes]

@@ -127,6 +127,13 @@ def test_a_file_without_a_header_keeps_its_first_row(read, size, target):
     assert_clean(data, size, [f"column {number}" for number in (1, 2, 3, 4)])
 
 
+def test_a_file_of_categories_without_a_header_keeps_its_first_row(read):
+    data = read(
+        "".join(f"{'ep'[row % 2]},{'xbs'[row % 3]},{'fk'[row % 4 // 2]}\n" for row in range(30)), target=1
+    )
+    assert (data.feature_names, len(data.y)) == (("column 2", "column 3"), 30)
+
+
 def test_numbers_can_be_a_header(read):
     names = ["400", "402.5", "405", "407.5"]
     assert_clean(read(text([[*names, "label"], *cells()[1:]])), names=names)

@@ -30,9 +30,7 @@ SAVERS = {
     "t.feather": lambda table, path: table.to_feather(path),
     "t.dta": lambda table, path: table.to_stata(path, convert_dates={"seen": "td"}),
     "t.rds": lambda table, path: save_r(path, table.drop(columns="seen")),
-    "t.RData": lambda table, path: save_r(
-        path, {"clinic": table.drop(columns="seen"), "note": np.array([1.0])}
-    ),
+    "t.RData": lambda table, path: save_r(path, {"clinic": table.drop(columns="seen"), "n": np.ones(1)}),
 }
 
 
@@ -111,7 +109,7 @@ def test_h5ad(tmp_path, version):
     assert data.groups.tolist() == [row // 2 for row in range(24)]
     raw = fsbench.read_table(tmp_path / "t.h5ad", target="kind", matrix="raw", keep="donor")
     np.testing.assert_array_equal(raw.X.toarray(), np.column_stack([2 * X, np.arange(24) // 2]))
-    with pytest.raises(InputError, match="no matrix 'counts'. It has 'X', 'raw'"):
+    with pytest.raises(InputError, match=r"no matrix 'counts'. It has 'X', 'raw'"):
         fsbench.read_table(tmp_path / "t.h5ad", target="kind", matrix="counts")
 
 

@@ -53,6 +53,7 @@ def test_an_identifier_or_its_stem_repeats(name, cells):
 
 def test_values_that_each_have_one_target_are_subjects_under_any_name():
     assert_by_subject(read("who", spelt("x{0}y"), y=SUBJECT % 2))
+    assert_by_subject(read("scan", spelt("x{0}_{1}", second=range(ROWS)), y=SUBJECT % 2))
     assert_by_subject(read("who", spelt("x{0}y"), y=SUBJECT * 1.5 + 20))
 
 

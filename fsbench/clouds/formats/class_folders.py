@@ -78,7 +78,7 @@ def _refuse_twins(files: Sequence[PurePosixPath], title: str) -> None:
 
 
 def _listed_parts(tree: Tree, beside: Sequence[PurePosixPath], files: Sequence[PurePosixPath]) -> list[str]:
-    """Find each file's part by `NAME_train.txt`, `NAME_test.txt` and `NAME_val.txt`, if there are such lists."""
+    """Find each file's part in any lists called `NAME_train.txt`, `NAME_test.txt` and `NAME_val.txt`."""
     lists = {n: m for n in beside if (m := re.fullmatch(r"(|.*[-_.])(train|val|test)\.txt", n.name.lower()))}
     schemes: dict[str, dict[str, str]] = {}
     for (name, match), lines in zip(lists.items(), tree.lines(lists), strict=True):

@@ -48,7 +48,7 @@ def find_layout(
     else:
         at = full[0]
         if has_header is None:
-            has_header = len(full) == 1 or _heads(head[at], head[full[1]])
+            has_header = len(full) == 1 or _heads(head[at], [head[index] for index in full[1:]])
         if not has_header:
             notes = (*_above(filled, at), "The table has no header, so its columns are numbered from 1.")
             return Layout([""] * len(head[at]), at, notes)
@@ -73,9 +73,14 @@ def _is_data(row: Row) -> bool:
     return _numbers(row) > 1
 
 
-def _heads(row: Row, below: Row) -> bool:
+def _heads(row: Row, rest: list[Row]) -> bool:
     """Say whether a row names the columns: with words above numbers, or by counting up as wavelengths do."""
-    if not _numbers(row) or (not row[0].strip() and below[0].strip()):
+    below = rest[0]
+    if not _numbers(row):
+        # In a table of categories alone, a row of data is known by words that come again below it.
+        columns = zip(_edges(row), *(_edges(other) for other in rest if other != row), strict=False)
+        return 2 * sum(word in lower for word, *lower in columns if word) <= len(_edges(row))
+    if not row[0].strip() and below[0].strip():
         return True
     pairs = zip(_edges(row), _edges(below), strict=False)
     if any(
