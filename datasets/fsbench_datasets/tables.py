@@ -1,9 +1,6 @@
 """The loader of published tables. A manifest says what each column is, so nothing is guessed."""
 
-import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
-from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +8,8 @@ import pandas as pd
 
 import fsbench
 from fsbench.data.target import Task
+from fsbench.tables import TableOptions, formats
+from fsbench.tables.formats.frames import load_r
 
 
 def load(
@@ -50,47 +49,27 @@ def _read_csv(path: Path, sep: str = ",", has_header: bool = True, missing: str 
 
 
 def _read_arff(path: Path) -> pd.DataFrame:
-    from scipy.io import arff
-
-    rows, header = arff.loadarff(path)
-    frame = pd.DataFrame(rows)
-    for name, kind in zip(header.names(), header.types(), strict=True):
-        if kind == "nominal":
-            frame[name] = frame[name].str.decode("ascii").mask(frame[name] == b"?")
-    return frame
+    return formats.load(path, TableOptions()).to_frame()
 
 
-def _read_rdata(path: Path, rows: Sequence[str], outcome: str = "", **options: Any) -> pd.DataFrame:
+def _read_rdata(path: Path, rows: Sequence[str], outcome: str = "") -> pd.DataFrame:
     """Stack the objects that `rows` names, and add the columns of `outcome`. `a$b` is a part of `a`."""
-    import rdata
-
-    # rdata warns of each R class that it reads as a plainer one, such as a tibble.
-    with warnings.catch_warnings(action="ignore"):
-        objects = rdata.read_rda(path, **options)
+    objects = load_r(path)
 
     def as_frame(name: str) -> pd.DataFrame:
-        value: Any = reduce(getitem, name.split("$"), objects)
+        value = objects[name.replace("$", ".")]
         if value.ndim == 1:
-            return pd.DataFrame({name: value})
-        table = value if isinstance(value, pd.DataFrame) else value.to_pandas()
-        return table.reset_index(drop=True)
+            return pd.DataFrame({name: value}).reset_index(drop=True)
+        return pd.DataFrame(value).reset_index(drop=True)
 
     frame = pd.concat(map(as_frame, rows), ignore_index=True)
     return frame.join(as_frame(outcome)) if outcome else frame
 
 
 def _read_old_h5ad(path: Path, labels: str) -> pd.DataFrame:
-    """Read the unscaled expression values and one annotation of the cells, as AnnData 0.6 stored them."""
-    import h5py
-    from scipy import sparse
-
-    with h5py.File(path, "r") as file:
-        raw = file["raw.X"]
-        parts = tuple(raw[part][()] for part in ("data", "indices", "indptr"))
-        expression = sparse.csr_array(parts, shape=tuple(raw.attrs["h5sparse_shape"]))
-        frame = pd.DataFrame(expression.toarray(), columns=file["raw.var"]["index"].astype(str))
-        frame[labels] = file[f"uns/{labels}_categories"][()].astype(str)[file["obs"][labels]]
-    return frame
+    """Read the unscaled expression values and one annotation of the cells."""
+    table = formats.load(path, TableOptions(matrix="raw", target=labels))
+    return table.to_frame().iloc[:, [*range(table.sparse_columns.shape[1]), table.target]]
 
 
 READERS: dict[str, Callable[..., pd.DataFrame]] = {

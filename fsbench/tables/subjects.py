@@ -83,7 +83,13 @@ def find(table: Table, columns: Iterable[int], y: Ints, n_classes: int) -> Subje
             and not identifiers.are_dates(spellings)
         ):
             found += _by_stem(column, spellings, codes, y)
-    usable = [one for one in found if max(FOLDS, 2 * n_classes) <= one.count < len(y)]
+    found = [one for one in found if one.count < len(y)]
+    usable = [one for one in found if one.count >= max(FOLDS, 2 * n_classes)]
+    if too_few := [one for one in found if not (usable or one.example)]:
+        table.notes.append(
+            f"{table.title(too_few[0].column)!r} has only {too_few[0].count} values, too few to make "
+            "folds of, so the folds are by row. If it names subjects, the scores are too high: give --group."
+        )
 
     def merit(one: Subjects) -> tuple[bool, bool, int]:
         """Larger groups hold the smaller ones, so they are safer, unless they are few."""

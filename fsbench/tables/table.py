@@ -93,6 +93,14 @@ class Table:
             return self.frame[column]
         return pd.Series(self.sparse_columns[:, [column]].toarray()[:, 0], self.frame.index)
 
+    def to_frame(self) -> pd.DataFrame:
+        """Return all columns under their names and in the file's order, with sparse ones made dense."""
+        frame = self.frame
+        if self.sparse_columns is not None:
+            stored = pd.DataFrame(validation.dense(self.sparse_columns, "A DataFrame"), frame.index)
+            frame = pd.concat([stored.drop(columns=frame.columns, errors="ignore"), frame], axis=1)
+        return frame.sort_index(axis=1).set_axis(self.names, axis=1)
+
     def cells(self, column: int) -> list[str]:
         """Return a column as text, whatever it holds."""
         spellings, codes = distinct(self.column(column))

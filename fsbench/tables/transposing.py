@@ -12,7 +12,8 @@ from fsbench.tables.table import Table
 def transposed(table: Table, samples: list[int], options: TableOptions) -> Table:
     """Make a row of each of the columns `samples`. One of the other columns names the features."""
     if (is_total := rows.is_summary(table)).any():
-        table.notes.append(f"Left out as totals: {', '.join(map(table.where, np.flatnonzero(is_total)))}.")
+        places = ", ".join(map(table.where, np.flatnonzero(is_total).tolist()))
+        table.notes.append(f"Left out as totals: {places}.")
         table = table.only(~is_total)
     others = {column: table.cells(column) for column in sorted(set(range(len(table.names))) - set(samples))}
     # An accession tells the features apart, and a description may not.

@@ -34,7 +34,6 @@ def cycle(*values):
         ("shuffled", np.random.default_rng(0).permutation(ROWS), "identifiers"),
         ("filtered", [row + row // 3 for row in range(ROWS)], "identifiers"),
         ("PatientID", [row * 7919 % 10_007 for row in range(ROWS)], "identifiers"),
-        ("subject", cycle(3, 5, 8, 13), "identifiers"),
         ("PID", [526_301_100 + value for value in SCATTERED], "identifiers"),
         ("account_no", SCATTERED, "identifiers"),
         ("seen", cycle("March 3, 2024", "April 12, 2024"), "dates"),

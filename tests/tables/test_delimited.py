@@ -219,7 +219,7 @@ def test_what_is_no_table_is_refused_with_the_cause(read, content, message):
 
 def test_too_large_a_file_is_refused_before_it_is_parsed(read, monkeypatch):
     monkeypatch.setattr(validation, "MAX_VALUES", 100)
-    monkeypatch.delattr(delimited, "_Pass")
+    monkeypatch.delattr(delimited, "read_delimited")
     with pytest.raises(InputError, match="24 rows x 5 columns"):
         read(text(cells()))
 

@@ -84,6 +84,12 @@ def test_false_stems_make_no_groups(name, cells, y):
     assert (data.groups, data.feature_names) == (None, ("m",))
 
 
+def test_subjects_that_are_too_few_for_folds_are_named():
+    data = read("subject", np.array([3, 5, 8, 13])[SUBJECT % 4])
+    assert (data.groups, data.feature_names) == (None, ("m",))
+    assert "'subject' has only 4 values" in data.notes[0] and "give --group" in data.notes[0]
+
+
 def test_a_category_with_many_values_is_a_feature():
     data = read("district", spelt("d{0}"))
     assert (data.groups, len(data.categories[0])) == (None, 30)

@@ -69,7 +69,7 @@ def _unquoted(token: str) -> str:
 
 def _attributes(lines: Lines) -> tuple[list[str], list[Any]]:
     """Read the header. An attribute's kind is `numeric`, `string`, `date` or the list of its values."""
-    names, kinds = [], list[Any]()
+    names, kinds = list[str](), list[Any]()
     for number, (keyword, *rest) in lines:
         if keyword.lower() == "@data" and names:
             return names, kinds

@@ -14,7 +14,6 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from fsbench.core.errors import InputError
-from fsbench.data import validation
 from fsbench.tables import numerals
 from fsbench.tables.formats.layout import Layout, find_layout
 from fsbench.tables.names import find_columns, listed, loose
@@ -49,8 +48,6 @@ def read_delimited(
     if not body:
         raise InputError(f"{title} has a header but no rows of data.")
     layout = _fitted(layout, body)
-    if len(text) > validation.MAX_VALUES:
-        validation.check_size(text.count(b"\n") - layout.first, len(layout.names))
     mark = options.decimal or numerals.decimal_mark(itertools.chain.from_iterable(body))
     # Between semicolons, only the whole column can show whether 1.234 is a whole number.
     plain_mark = mark or (numerals.NO_MARK if separator == ";" else ".")

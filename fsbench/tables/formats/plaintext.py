@@ -4,18 +4,31 @@ import bz2
 import gzip
 import lzma
 import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from fsbench.core.errors import InputError
+from fsbench.data import validation
 
-_DECOMPRESSORS = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".xz": lzma.decompress}
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_MOST_COMPRESSION = 1000
 # With more to choose from, one accent among numbers is too little to tell them apart.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SAMPLE_BYTES = 20_000_000
 
 
 def unpacked(path: Path) -> bytes:
-    return _DECOMPRESSORS.get(path.suffix.lower(), bytes)(path.read_bytes())
+    """Return the file's bytes. A file that may be over the limit is measured before it is held in memory."""
+    opener = _OPENERS.get(path.suffix.lower(), open)
+    if path.stat().st_size * (1 if opener is open else _MOST_COMPRESSION) > validation.MAX_VALUES:
+        with opener(path, "rb") as file:
+            head = file.readlines(1 << 20)
+            rows = len(head) - 1 + sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 22), b""))
+        separators = [head[-1].count(separator) for separator in (b"\t", b";", b",", b"|")] if head else [0]
+        validation.check_size(rows, 1 + next(filter(None, separators), 0))
+    with opener(path, "rb") as file:
+        return bytes(file.read())
 
 
 def as_utf8(content: bytes, title: str, encoding: str | None = None) -> tuple[bytes, str]:

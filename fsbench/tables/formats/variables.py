@@ -104,7 +104,7 @@ def vector(value: Any, name: str, sizes: tuple[int, ...]) -> Any:
     if hasattr(value, "categories"):
         return value
     if np.ma.isMaskedArray(value):
-        value = value.astype(float).filled(np.nan)
+        value = np.ma.filled(value.astype(float), np.nan)
     array = np.asarray(value.toarray() if hasattr(value, "toarray") else value)
     if _is_vector(array):
         return array.ravel()
