@@ -1,16 +1,23 @@
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import fsbench
+import fsbench_plugins
 from clouds.cloud_files import blob, class_folders, with_normals
 from clouds.network_oracle import ORACLE, authors_state
 from clouds.trained_blobs import TINY, blobs, trained
+from fsbench.clouds.extractor import Extractor
 from fsbench.clouds.features import extract
 from fsbench.clouds.training.recipe import Recipe
 from fsbench.clouds.training.weights import Weights
 from fsbench.registry.catalog import installed
+from fsbench.registry.fingerprint import fingerprint
 
 torch = pytest.importorskip("torch")
 
@@ -85,6 +92,17 @@ def test_a_batch_holds_points_of_its_own_shapes_and_repeats_them_only_if_there_a
         distinct = set(map(tuple, cloud / np.float32([2, 2, 2, 1, 1, 1])))
         assert distinct <= set(map(tuple, clouds.points[row]))
         assert len(distinct) == min(32, len(clouds.points[row]))
+
+
+@pytest.mark.parametrize("edited", ["layers.py", "trainer.py"])
+def test_the_key_of_features_and_checkpoints_covers_the_networks_code(edited, tmp_path):
+    shutil.copytree(Path(fsbench_plugins.__file__).parent, tmp_path / "fsbench_plugins")
+    with (tmp_path / "fsbench_plugins/extractors/networks" / edited).open("a") as file:
+        file.write("EDITED = True\n")
+    module = installed().find(Extractor, "dgcnn").module
+    script = f"from fsbench.registry.fingerprint import fingerprint; print(fingerprint({module!r}))"
+    found = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert len(found.strip()) == len(fingerprint(module)) and found.strip() != fingerprint(module)
 
 
 def test_finished_weights_are_neither_redone_nor_overwritten(two_folds):

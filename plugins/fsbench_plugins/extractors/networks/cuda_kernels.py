@@ -1,5 +1,8 @@
 """The searches that PyTorch runs slowly on a GPU, in Triton. `neighbors.py` has their plain equivalents."""
 
+# Triton reads a kernel's annotations as its own types, so the kernels have no others.
+# mypy: disable-error-code="no-untyped-def, untyped-decorator, import-not-found, import-untyped"
+
 import torch
 import triton
 import triton.language as tl
