@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fsbench.learners.estimators import classifier as classifier
     from fsbench.learners.estimators import regressor as regressor
     from fsbench.registry.plugin import hookimpl as hookimpl
+    from fsbench.report.manuscript.report import Report as Report
     from fsbench.running.run import run as run
     from fsbench.selection.checks import check as check
     from fsbench.selection.contract import Ranking as Ranking
@@ -35,6 +36,7 @@ _HOMES = {
     "InputError": "core.errors",
     "Ints": "core.arrays",
     "Ranking": "selection.contract",
+    "Report": "report.manuscript.report",
     "Skip": "core.errors",
     "check": "selection.checks",
     "classifier": "learners.estimators",

@@ -113,15 +113,18 @@ class Contest:
     def contestants(self) -> list[Result]:
         return [result for result in self.best_first if not result.card.reference]
 
-    def counted_score(self, label: str) -> float:
+    def counted_score(self, label: str, learner: int | None = None) -> float:
         """In a mean, a cell without a result counts as guessing, so that failing on hard data never pays."""
         if label in self.results:
-            return self.results[label].score
-        guesses = {"auc": 0.5} | dict.fromkeys(
-            ("accuracy", "balanced_accuracy"), 1 / max(len(self.data.classes), 1)
-        )
-        scores = [guesses.get(self.quantity.name, 0), *(one.score for one in self.results.values())]
+            return self.results[label].score_with(learner)
+        scores = [self._guess, *(result.score_with(learner) for result in self.results.values())]
         return min(scores, key=self.merit)
+
+    @property
+    def _guess(self) -> float:
+        if self.quantity.name in ("accuracy", "balanced_accuracy"):
+            return 1 / len(self.data.classes)
+        return 0.5 if self.quantity.name == "auc" else 0.0
 
     def lead(self, label: str, rival: str) -> Interval:
         if label not in self.results or rival not in self.results:

@@ -27,6 +27,10 @@ def mean_of_known(values: Iterable[float | None]) -> float | None:
     return fmean(known) if known else None
 
 
+def _places(learner: int | None) -> slice:
+    return slice(None) if learner is None else slice(learner, learner + 1)
+
+
 @dataclass(frozen=True)
 class OwnSet:
     """How a selector fares with the number of features that it chooses itself."""
@@ -117,22 +121,21 @@ class Result:
             return np.asarray(self._rows["score"])
         return self._by_fold(METRICS[self.metric].by_fold)
 
-    @property
-    def spread(self) -> float | None:
-        """The standard deviation of the score over the replicates, if there are several."""
-        values = self.replicates.mean(axis=(1, 2))
+    def spread(self, learner: int | None) -> float | None:
+        """Return the standard deviation of the score over the replicates, if there are several."""
+        values = self.replicates[:, _places(learner)].mean(axis=(1, 2))
         known = values[~np.isnan(values)]
         return float(known.std(ddof=1)) if len(known) > 1 else None
 
     @property
     def spread_by_size(self) -> Floats | None:
-        """The same by (learner, size)."""
+        """That standard deviation by (learner, size)."""
         known = self.replicates[~np.isnan(self.replicates).any(axis=(1, 2))]
         return np.asarray(known.std(axis=0, ddof=1)) if len(known) > 1 else None
 
     def lead_over(self, other: "Result", learner: int | None = None) -> Interval:
         """Return the paired difference in score."""
-        chosen = slice(None) if learner is None else slice(learner, learner + 1)
+        chosen = _places(learner)
         difference = self.score_with(learner) - other.score_with(learner)
         if self.folds > 1 and self.metric in METRICS:
             by_fold = (self._fold_parts - other._fold_parts)[:, chosen].mean(axis=1)

@@ -6,6 +6,7 @@ from statistics import median_low
 from typing import TYPE_CHECKING, Any
 
 from fsbench.analysis.quantities import MEASURES
+from fsbench.core.errors import InputError
 from fsbench.records.metrics import METRICS
 from fsbench.records.schema import Record, Scores, Selection
 from fsbench.records.tallies import Tally
@@ -34,6 +35,24 @@ def tidy_frame(records: Iterable[Record]) -> "pd.DataFrame":
 
     rows = (row for record in records for row in _rows(record))
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(dict.fromkeys(NUMBERS, float))
+
+
+def with_metric(frame: "pd.DataFrame", name: str) -> "pd.DataFrame":
+    """Make another metric or a measure the score. The data sets of the other task keep their own.
+
+    A result that lacks it is dropped, and so is a size at which only some of the selectors have it.
+    """
+    applies = frame["task"].isin([METRICS[name].task] if name in METRICS else frame["task"])
+    frame = frame.assign(
+        metric=frame["metric"].mask(applies, name), score=frame["score"].mask(applies, frame[name])
+    )
+    is_known, title = frame["score"].notna(), frame["title"]
+    selector_has_it = is_known.groupby([title, frame["selector"]]).transform("any")
+    size_is_whole = (is_known | ~selector_has_it).groupby([title, frame["k"].fillna(0)]).transform("all")
+    is_kept = is_known & size_is_whole
+    if not (is_kept & applies).any():
+        raise InputError(f"These results have no {name}.")
+    return frame[is_kept | ((frame["status"] != "ok") & is_kept.groupby(title).transform("any"))]
 
 
 def _rows(record: Record) -> Iterator[dict[str, Any]]:

@@ -16,6 +16,7 @@ COMMANDS = (
     "list",
     "fetch",
     "leaderboard",
+    "report",
     "export",
     "merge",
     "extract",

@@ -7,6 +7,7 @@ import numpy as np
 
 from fsbench.analysis.contests import NOT_RUN, Contest
 from fsbench.analysis.numbers import denoised, fixed, percent
+from fsbench.analysis.quantities import MEASURES
 from fsbench.analysis.rank_tests import cliques
 from fsbench.analysis.results import Result
 from fsbench.analysis.standings import Standings
@@ -32,7 +33,7 @@ def size_curves(
     if not coloured:
         count = len(COLOURS) if len(contest.contestants) <= len(COLOURS) else COLOURED_ON_PAGES
         coloured = [result.label for result in contest.contestants[:count]]
-    scale = contest.quantity.scale
+    scale, panels = contest.quantity.scale, [learner.name for learner in contest.learners]
     curves = []
     for result in contest.best_first:
         spread = result.spread_by_size if bands and result.label in coloured else None
@@ -43,7 +44,7 @@ def size_curves(
         )
     return CurveChart(
         curves=curves,
-        panels=[learner.name for learner in contest.learners],
+        panels=[""] if contest.quantity.name in MEASURES else panels,
         positions=contest.sizes,
         ticks={size: str(size) for size in contest.sizes},
         titles=("Features kept", contest.quantity.axis),

@@ -3,6 +3,7 @@
 import functools
 import posixpath
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -11,8 +12,8 @@ from typing import Literal, TypeAlias
 @dataclass(frozen=True)
 class Span:
     text: str
-    style: Literal["", "bold", "italic", "prose"] = ""
-    """In `prose`, code between backticks and web addresses keep their meaning."""
+    style: Literal["", "bold", "italic", "prose", "cite"] = ""
+    """In `prose`, code between backticks and web addresses keep their meaning. `cite` holds BibTeX keys."""
     link: str = ""
     """A page's path from the leaderboard's folder."""
 
@@ -85,6 +86,8 @@ def markdown(text: Text, folder: str | None = None) -> str:
 @functools.lru_cache(maxsize=4096)
 def _span_markdown(span: Span, folder: str | None) -> str:
     content = printable(span.text)
+    if span.style == "cite":
+        return _escaped(f" [{content}]") if content else ""
     if span.style == "prose":
         parts = _KEPT_IN_PROSE.split(content)
         parts[::2] = map(_escaped, parts[::2])
@@ -106,12 +109,17 @@ def paragraph(text: Text, folder: str | None = None) -> str:
 
 
 def latex(text: Text) -> str:
-    written = []
-    for span in _spans(text):
-        content = re.sub(r"^-(?=\d)", "$-$", printable(span.text).translate(_LATEX))
-        command = {"bold": "textbf", "italic": "textit"}.get(span.style)
-        written.append(rf"\{command}{{{content}}}" if command else content)
-    return "".join(written)
+    return "".join(map(_span_latex, _spans(text)))
+
+
+def _span_latex(span: Span) -> str:
+    if span.style == "cite":
+        return rf"~\cite{{{span.text}}}" if span.text else ""
+    content = unicodedata.normalize("NFC", printable(span.text)).translate(_LATEX)
+    # Doubled signs would merge into a dash or a quotation mark.
+    content = re.sub(r"^-(?=\d)", "$-$", re.sub(r"([-,'])(?=\1)", r"\1{}", content))
+    command = {"bold": "textbf", "italic": "textit"}.get(span.style)
+    return rf"\{command}{{{content}}}" if command else content
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """How the pages put a protocol, a setting and a group of data sets into words."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from fsbench.analysis.boards import by_task
 from fsbench.analysis.contests import Contest
@@ -18,6 +18,8 @@ class ProtocolWords:
     """Half a line, with a place for the metrics."""
     method: str
     warning: str = ""
+    details: Mapping[int, str] = field(default_factory=dict)
+    """What a paper should add, by the version of the evaluation."""
 
     @property
     def explanation(self) -> Text:
@@ -29,6 +31,10 @@ PROTOCOL_WORDS = {
         "{} over sizes and learners, with 95% intervals",
         "Features are selected on the training rows only, and nothing is tuned. A score is that of the "
         "test rows, as the mean over subset sizes and learners.",
+        details={
+            2: "The built-in classifiers weight the classes equally, and features with equal scores are "
+            "ordered by the seed."
+        },
     ),
     "tuned": ProtocolWords(
         "{} with the size and parameters picked on training rows",

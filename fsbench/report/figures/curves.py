@@ -19,6 +19,7 @@ LEFT, TOP, BELOW, BETWEEN, PANEL_HEIGHT, PER_LINE = 48, 24, 38, 34, 180, 3
 PANEL_WIDTHS = {1: 300, 2: 230, 3: 170}
 DASHES = {"chance": (0, (4, 2.5)), "whole": (0, (1, 2))}
 MOST_MARKERS = 10
+MOST_COLOURED = 2 * len(style.COLOURS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +44,10 @@ class Curve:
             return {"color": style.INK, "linewidth": 1.2, "linestyle": DASHES[self.reference], "zorder": 3}
         if self.colour is None:
             return {"color": style.FAINT, "linewidth": 0.7, "zorder": 1.6}
-        look = {"color": style.COLOURS[self.colour], "marker": style.MARKERS[self.colour]}
+        is_hollow, place = divmod(self.colour, len(style.COLOURS))
+        look = {"color": style.COLOURS[place], "marker": style.MARKERS[place]}
+        if is_hollow:
+            look["markerfacecolor"] = "white"
         if self.strong:
             return look | {"linewidth": 2.4, "markersize": 6, "zorder": 4}
         return look | {"linewidth": 1.2, "zorder": 2}
@@ -84,6 +88,7 @@ class CurveChart(Chart):
             [Line2D([], [], **curve.look) for _, curve in legend],
             [label for label, _ in legend],
             loc="upper left",
+            labelspacing=0.3,
             bbox_to_anchor=(legend_left / figure_width, 1 - (TOP - 8) / (lines * line_height)),
         )
         return figure
