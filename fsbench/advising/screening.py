@@ -30,16 +30,9 @@ def screened(data: Dataset, row_name: RowName) -> tuple[Dataset, list[str]]:
     if doubtful.any():
         named = [f"{row_name(row)} {reasons(row)}" for row in np.flatnonzero(doubtful).tolist()]
         notes.append(f"Left out for a target that looks like a slip: {_listed(named)}.")
-    if not notes:
-        return data, []
-    data = replace(data, X=X)
-    if not doubtful.any():
-        return data, notes
-    data = data.take(np.flatnonzero(~doubtful))
-    if data.classes:
-        present, y = np.unique(data.y, return_inverse=True)
-        data = replace(data, y=y, classes=tuple(data.classes[code] for code in present))
-    return data, notes
+    if notes:
+        data = replace(data, X=X)
+    return data.take(np.flatnonzero(~doubtful)) if doubtful.any() else data, notes
 
 
 def usual_range(column: Floats) -> tuple[float, float]:

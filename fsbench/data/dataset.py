@@ -117,7 +117,7 @@ class Dataset:
             categories=categories,
             groups=None if groups is None else encode_labels(groups, rows)[1],
             truth=None if truth is None else true_features(truth, width, names),
-            notes=(*notes, *_remarks(missing, target)),
+            notes=(*notes, *_missing_note(missing), *_tiny_classes_note(target.classes, target.y)),
             **fields,
         )
 
@@ -159,9 +159,17 @@ class Dataset:
         return self.feature_names[feature] if self.feature_names else f"x{feature}"
 
     def take(self, rows: Ints) -> Self:
-        """Return these rows alone, without the official folds."""
+        """Return these rows alone, with the classes that they hold and without the official folds."""
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, folds=(), recipe="")
+        y, classes = self.y[rows], self.classes
+        if classes:
+            present, y = np.unique(y, return_inverse=True)
+            classes = tuple(classes[code] for code in present)
+        outdated = _tiny_classes_note(self.classes, self.y)
+        notes = (*(note for note in self.notes if note not in outdated), *_tiny_classes_note(classes, y))
+        return replace(
+            self, X=self.X[rows], y=y, classes=classes, groups=groups, notes=notes, folds=(), recipe=""
+        )
 
     def with_features(self, features: Ints) -> Self:
         """Return these features alone, under the names that they had."""
@@ -187,15 +195,13 @@ class Dataset:
         return frame
 
 
-def _remarks(missing: int, target: Target) -> list[str]:
-    remarks = []
-    if missing:
-        values = "value is" if missing == 1 else "values are"
-        remarks.append(f"{missing:,} missing {values} filled with the median of the column's training rows.")
-    if target.task == "classification":
-        tiny = [name for name, rows in zip(target.classes, np.bincount(target.y), strict=True) if rows <= 2]
-        if tiny:
-            remarks.append(
-                f"Classes with only one or two rows, which can hardly be learnt: {', '.join(tiny)}."
-            )
-    return remarks
+def _missing_note(missing: int) -> list[str]:
+    values = "value is" if missing == 1 else "values are"
+    note = f"{missing:,} missing {values} filled with the median of the column's training rows."
+    return [note] if missing else []
+
+
+def _tiny_classes_note(classes: Sequence[str], y: Any) -> list[str]:
+    counts = np.bincount(y) if classes else ()
+    tiny = ", ".join(name for name, rows in zip(classes, counts, strict=True) if rows <= 2)
+    return [f"Classes with only one or two rows, which can hardly be learnt: {tiny}."] if tiny else []

@@ -42,33 +42,38 @@ class Encoding:
 
     def transform(self, X: Matrix) -> Matrix:
         """Return the columns of these rows. A table of finite numbers is returned as it is."""
-        filled = self._filled(X) if has_missing(X) else X
-        if not self.offsets:
-            return filled
-        check_size(len(X), len(self.owners))
-        columns = np.take(filled, self.owners, axis=1)
-        for place, offsets in self.offsets.items():
-            start, width = np.searchsorted(self.owners, place), self.widths[place]
-            chosen = offsets[_codes(X[:, place], len(offsets) - 1)]
-            columns[:, start : start + width] = chosen[:, None] == np.arange(width)
-        return columns
+        if self.offsets:
+            X = self._expanded(X)
+        if has_missing(X):
+            X = X if self.offsets else X.copy()
+            self._fill(X)
+        return X
 
-    def _filled(self, X: Matrix) -> Matrix:
-        X = X.copy()
+    def _expanded(self, X: Floats) -> Floats:
+        check_size(len(X), len(self.owners))
+        pieces, start = [], 0
+        for place, offsets in sorted(self.offsets.items()):
+            chosen = offsets[_codes(X[:, place], len(offsets) - 1)]
+            pieces += [X[:, start:place], chosen[:, None] == np.arange(self.widths[place])]
+            start = place + 1
+        return np.concatenate([*pieces, X[:, start:]], axis=1, out=np.empty((len(X), len(self.owners))))
+
+    def _fill(self, X: Matrix) -> None:
         if is_sparse(X):
             missing = np.isnan(X.data)
             columns, places = np.unique(X.indices[missing], return_inverse=True)
             X.data[missing] = self._medians(columns)[places]
         else:
             columns = np.flatnonzero(np.isnan(X).any(axis=0))
-            X[:, columns] = np.where(np.isnan(X[:, columns]), self._medians(columns), X[:, columns])
-        return X
+            X[:, columns] = np.where(
+                np.isnan(X[:, columns]), self._medians(self.owners[columns]), X[:, columns]
+            )
 
-    def _medians(self, columns: Ints) -> Floats:
-        """Return the training rows' median of each column, or 0 where they have no value."""
-        medians = np.zeros(len(columns))
-        for start in range(0, len(columns), 256):
-            block = self.training[:, columns[start : start + 256]]
+    def _medians(self, features: Ints) -> Floats:
+        """Return the training rows' median of each numeric feature, or 0 where they have no value."""
+        medians = np.zeros(len(features))
+        for start in range(0, len(features), 256):
+            block = self.training[:, features[start : start + 256]]
             block = block.toarray() if is_sparse(block) else block
             known = np.flatnonzero(~np.isnan(block).all(axis=0))
             medians[start + known] = np.nanmedian(block[:, known], axis=0)

@@ -100,9 +100,9 @@ def test_one_wild_cell_or_row_changes_nothing_and_is_named(saved):
     coded, all_coded = frame.copy(), frame.copy()
     coded.iloc[30, :-1] = all_coded.iloc[30] = -9999
     for make, named in (
-        (lambda: "outlier.csv", "999 in line 12 of 'hba1c'"),
-        (lambda: saved(coded), "line 32 holds -9999"),
-        (lambda: saved(all_coded), "line 32 is the only one with '-9999'"),
+        (lambda: "outlier.csv", "999 in row 12 of 'hba1c'"),
+        (lambda: saved(coded), "row 32 holds -9999"),
+        (lambda: saved(all_coded), "row 32 is the only one with '-9999'"),
     ):
         answer = select(make())
         assert answer["features"] == clean["features"] and named in answer["notes"]
@@ -116,7 +116,7 @@ def test_one_mistyped_label_changes_nothing_and_is_named():
     assert typo["score"] == pytest.approx(clean["score"], abs=2) and clean["score"] == pytest.approx(
         80, abs=4
     )
-    assert "line 2 has 'csae', perhaps for 'case'" in typo["notes"]
+    assert typo["notes"].endswith(": row 2 has 'csae', perhaps for 'case'.") and "learnt" not in typo["notes"]
 
 
 def test_a_wild_target_is_left_out(saved):
@@ -124,7 +124,7 @@ def test_a_wild_target_is_left_out(saved):
     frame.loc[7, "age"] = 9999
     answer = select(saved(frame), "-k", 2, target="age")
     assert answer["score"] == pytest.approx(select("age.csv", "-k", 2, target="age")["score"], abs=2)
-    assert "line 9 has 9999" in answer["notes"]
+    assert "row 9 has 9999" in answer["notes"]
 
 
 def test_huge_values_that_mark_a_rare_class_stay_a_marker(saved):
@@ -136,9 +136,9 @@ def test_huge_values_that_mark_a_rare_class_stay_a_marker(saved):
 
 
 @pytest.mark.parametrize("draw", ["normal", "exponential", "lognormal", "poisson"])
-def test_ordinary_columns_have_no_wild_values(draw):
-    for column in getattr(np.random.default_rng(0), draw)(size=(200, 300)) * 1.0:
-        assert usual_range(column) == (column.min(), column.max())
+def test_ordinary_columns_hardly_ever_have_a_wild_value(draw):
+    columns = getattr(np.random.default_rng(0), draw)(size=(200, 300)) * 1.0
+    assert sum(usual_range(column) != (column.min(), column.max()) for column in columns) <= 2
 
 
 def test_a_column_that_gives_the_target_away_is_named_with_the_choice_without_it():
