@@ -5,7 +5,10 @@ import io
 import itertools
 import re
 from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,20 +56,8 @@ def read_delimited(
     plain_mark = mark or (numerals.NO_MARK if separator == ";" else ".")
     numeric = _plain_columns(layout.names, body, plain_mark, options)
     skipped_lines = head[layout.first - 1][1] if layout.first else 0
-    for attempt in itertools.count():
-        # Only a single thread knows which row it is in, which matters once a row is odd.
-        one_pass = _Pass(layout, skipped_lines, separator, use_threads=attempt == 0 and len(text) > _BLOCK)
-        try:
-            table = one_pass.parse(text, plain_mark, numeric)
-            break
-        except pa.ArrowInvalid as error:
-            if column := re.search(r"column #(\d+).*conversion error", str(error)):
-                # It holds more than plain numbers further down, so it is read as text and judged later.
-                numeric = [c for c in numeric if c != int(column[1])] if attempt < _MOST_RETRIES else []
-            elif not one_pass.use_threads:
-                raise InputError(
-                    one_pass.fault or f"{title} has a quote that is not closed: {error}"
-                ) from None
+    one_pass = partial(_Pass, text, layout, skipped_lines, separator, plain_mark)
+    table = _parse(one_pass, numeric, is_large=len(text) > _BLOCK)
     _refuse_open_quotes(table, separator)
     return replace(table, decimal=mark, doubts_points=separator == ";")
 
@@ -137,28 +128,50 @@ def _plain_columns(names: list[str], body: list[list[str]], mark: str, options: 
     return [column for column in range(len(names)) if column not in spelt]
 
 
+def _parse(one_pass: Callable[[bool], "_Pass"], numeric: list[int], is_large: bool) -> Table:
+    if is_large:
+        with suppress(pa.ArrowInvalid):
+            return one_pass(True).parse(numeric)
+    retries = 0
+    while True:
+        careful = one_pass(False)
+        try:
+            return careful.parse(numeric)
+        except pa.ArrowInvalid as error:
+            column = re.search(r"column #(\d+).*conversion error", str(error))
+            if column is None:
+                raise InputError(careful.fault or f"A quote is not closed: {error}") from None
+        # The column holds more than plain numbers further down, so it is read as text and judged later.
+        numeric = [other for other in numeric if other != int(column[1])] if retries < _MOST_RETRIES else []
+        retries += 1
+
+
 @dataclass
 class _Pass:
     """One pass of pyarrow over the rows."""
 
+    text: bytes
     layout: Layout
     skipped_lines: int
     separator: str
-    use_threads: bool
+    mark: str
+    is_hasty: bool
+    """It uses threads, which do not know their rows' numbers, and knows few words for a missing value."""
     skipped_rows: dict[int, str] = field(default_factory=dict)
     fault: str = ""
 
-    def parse(self, text: bytes, mark: str, numeric: list[int]) -> Table:
+    def parse(self, numeric: list[int]) -> Table:
         layout, width = self.layout, len(self.layout.names)
-        types = dict.fromkeys(map(str, range(width)), pa.string()) | dict.fromkeys(
-            map(str, numeric), pa.float64()
-        )
+        types = dict.fromkeys(map(str, range(width)), pa.string())
+        types |= dict.fromkeys(map(str, numeric), pa.float64())
+        # pyarrow builds a table of these words for every column, which takes gigabytes in a wide file.
+        missing = ["", "NA", "?"] if self.is_hasty else numerals.NO_NUMBER
         # Each column of each block has a cost, so wide files get long blocks.
         block_size = min(max(_BLOCK, 2500 * width), 1 << 30)
         parsed = arrow_csv.read_csv(
-            pa.BufferReader(text),
+            pa.BufferReader(self.text),
             arrow_csv.ReadOptions(
-                use_threads=self.use_threads,
+                use_threads=self.is_hasty,
                 block_size=block_size,
                 skip_rows=self.skipped_lines,
                 column_names=list(types),
@@ -167,9 +180,9 @@ class _Pass:
                 delimiter=self.separator,
                 newlines_in_values=True,
                 ignore_empty_lines=False,
-                invalid_row_handler=None if self.use_threads else self._judge_odd_row,
+                invalid_row_handler=None if self.is_hasty else self._judge_odd_row,
             ),
-            arrow_csv.ConvertOptions(column_types=types, null_values=numerals.NO_NUMBER, decimal_point=mark),
+            arrow_csv.ConvertOptions(column_types=types, null_values=missing, decimal_point=self.mark),
         )
         numbers, start = np.empty((parsed.num_rows, len(numeric))), 0
         for batch in filter(len, parsed.select(numeric).to_batches() if numeric else ()):
