@@ -8,6 +8,7 @@ out throughout, so that a huge cell does not drown the differences between the t
 """
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dgemm
@@ -26,6 +27,24 @@ EQUAL_VOTES = 1 - 1e-11
 """Weighted votes in this ratio differ only by rounding."""
 BLOCK_VALUES = 1 << 20
 CHUNK = 64
+
+
+class _Expansion(NamedTuple):
+    """A squared distance is the sum of a product, by (test row, training row), and of the rows' lengths."""
+
+    products: Floats
+    lengths: Floats
+    test_lengths: Floats
+
+
+class _Cells(NamedTuple):
+    """The rows as they were given, of which the first `size` columns count."""
+
+    train: Floats
+    test: Floats
+    ranges: Floats
+    """Its two rows hold each column's lowest and highest training cell."""
+    size: int
 
 
 def classify(problem: Problem) -> Predictions:
@@ -63,9 +82,16 @@ def _poll(problem: Problem, codes: Ints, amounts: Floats) -> tuple[Floats, Float
         for step, (start, size) in enumerate(steps):
             test = _centred(rows, start, size, centre, ranges, test_lengths)
             dgemm(-2.0, train[step].T, test.T, beta=1.0, c=products.T, trans_a=True, overwrite_c=True)
-            expanded, cells = (products, lengths[step], test_lengths), (X_train, rows, ranges, size)
-            results = answers[step, block], votes[step, block]
-            _answer(*expanded, *cells, nearest, codes, amounts, neighbors, *results)
+            _answer(
+                _Expansion(products, lengths[step], test_lengths),
+                _Cells(X_train, rows, ranges, size),
+                nearest,
+                codes,
+                amounts,
+                neighbors,
+                answers[step, block],
+                votes[step, block],
+            )
     return answers.transpose(0, 2, 1), votes
 
 
@@ -86,13 +112,8 @@ def _centred(X: Floats, start: int, stop: int, centre: Floats, ranges: Floats, l
 
 @compiled
 def _answer(
-    products: Floats,
-    lengths: Floats,
-    test_lengths: Floats,
-    X_train: Floats,
-    X_test: Floats,
-    ranges: Floats,
-    size: int,
+    expansion: _Expansion,
+    cells: _Cells,
     nearest: Ints,
     codes: Ints,
     amounts: Floats,
@@ -101,6 +122,7 @@ def _answer(
     first_votes: Floats,
 ) -> None:
     """Answer for one size and one block of test rows. `nearest` carries the neighbours to the next size."""
+    products, lengths, test_lengths = expansion
     most = nearest.shape[1]
     close_rows, close = np.empty(len(lengths), dtype=np.int64), np.empty(len(lengths))
     classes = first_votes.shape[1]
@@ -112,7 +134,7 @@ def _answer(
         kept, noise = nearest[row], ROUNDING * test_lengths[row]
         found = _search(products[row], lengths, test_lengths[row], noise, kept, best, close_rows, close)
         if noise > TIE * best[fewest - 1]:
-            _measure(X_train, X_test[row], ranges, size, close_rows[:found], close, kept, best)
+            _measure(cells, row, close_rows[:found], close, kept, best)
             noise = 0.0
         for which, k in enumerate(neighbors):
             slack = TIE * best[k - 1] + noise
@@ -169,24 +191,16 @@ def _search(
 
 
 @inlined
-def _measure(
-    X_train: Floats,
-    cells: Floats,
-    ranges: Floats,
-    size: int,
-    close_rows: Ints,
-    close: Floats,
-    kept: Ints,
-    best: Floats,
-) -> None:
+def _measure(cells: _Cells, row: int, close_rows: Ints, close: Floats, kept: Ints, best: Floats) -> None:
     """Measure the listed rows again from their cells, and sort the nearest anew."""
+    train, test, ranges, size = cells
     for place in range(len(best)):
         best[place] = np.inf
     for place, other in enumerate(close_rows):
         distance = 0.0
         for j in range(size):
-            clipped = min(max(cells[j], ranges[0, j]), ranges[1, j])
-            inside, excess = abs(clipped - X_train[other, j]), abs(cells[j] - clipped)
+            clipped = min(max(test[row, j], ranges[0, j]), ranges[1, j])
+            inside, excess = abs(clipped - train[other, j]), abs(test[row, j] - clipped)
             distance += inside * (inside + 2 * excess)
         close[place] = distance
         _insert(kept, best, other, distance)

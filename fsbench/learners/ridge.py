@@ -60,7 +60,7 @@ def _tall_weights(X: Floats, y: Floats, gram: Floats) -> Floats:
         leverages = 1 / len(X) + np.square(components, out=components) @ inverses
         residuals /= np.maximum(1 - leverages, np.finfo(float).eps)
         errors += squared_norms(residuals)
-    return axes @ coefficients[:, errors.argmin()]
+    return np.asarray(axes @ coefficients[:, errors.argmin()])
 
 
 def _wide_weights(X: Floats, y: Floats, gram: Floats) -> Floats:
@@ -70,4 +70,4 @@ def _wide_weights(X: Floats, y: Floats, gram: Floats) -> Floats:
     inverses = 1 / (eigenvalues[:, None] + PENALTIES)
     duals = axes @ ((y @ axes)[:, None] * inverses)  # By (row, penalty).
     residuals = duals / (np.square(axes) @ inverses)
-    return duals[:, squared_norms(residuals).argmin()] @ X
+    return np.asarray(duals[:, squared_norms(residuals).argmin()] @ X)

@@ -12,7 +12,7 @@ MAX_STEPS = 100
 
 @compiled
 def smo_budget(rows: int, columns: int) -> float:
-    """Rough nanoseconds to give SMO before turning to this solver: a part of what this one would take."""
+    """Return the rough nanoseconds that SMO may take first: a part of what this solver would take."""
     return 5.0 * (rows * (columns * (columns / 12 + 2) + 60) + columns * columns * (columns / 12)) + 2e4
 
 
@@ -26,8 +26,10 @@ def dot(a: Floats, b: Floats, count: int) -> float:
 
 @compiled
 def interior_point(X: Floats, rows: Ints, bound: Floats, coef: Floats, weights: Floats) -> float:
-    """Solve on the first len(weights) columns by Mehrotra's method. Fills `coef` and `weights`; returns the
-    intercept. Each step solves one system the size of the columns, however many rows there are."""
+    """Solve on the first len(weights) columns by Mehrotra's method. Fill `coef` and `weights`.
+
+    Return the intercept. Each step solves one system the size of the columns, however many rows there are.
+    """
     n, k = len(rows), len(weights)
     signed, scaled = np.empty((k + 1, n)), np.empty((k + 1, n))
     sign = signed[k]
@@ -138,7 +140,7 @@ def interior_point(X: Floats, rows: Ints, bound: Floats, coef: Floats, weights: 
 
 @compiled
 def _cholesky(A: Floats) -> None:
-    """In place, in the lower triangle. A pivot lost to rounding becomes huge, which freezes its variable."""
+    """Factor in place, in the lower triangle. A pivot lost to rounding grows huge, freezing its variable."""
     for i in range(len(A)):
         for j in range(i):
             A[i, j] = (A[i, j] - dot(A[i], A[j], j)) / A[j, j]

@@ -17,6 +17,7 @@ MAX_TERM = 1e10
 
 
 def fits(class_counts: Ints, test_rows: int) -> bool:
+    """Say whether the rows are few enough for this solver."""
     largest_pair = np.sort(class_counts)[-2:].sum()
     return bool(max(class_counts.sum(), test_rows) <= MAX_ROWS and largest_pair <= MAX_PAIR_ROWS)
 

@@ -6,7 +6,7 @@ from fsbench.core.arrays import Floats
 from fsbench.core.compiling import compiled
 
 TOLERANCE = 1e-3
-"""The largest violation of optimality that is accepted, as in libsvm."""
+"""A violation of optimality this small is accepted, as in libsvm."""
 MAX_ROWS = 1024
 ZERO = 1e-9
 """A decision value this small is a tie, which goes to the second class as in libsvm."""
@@ -68,7 +68,7 @@ def smo(
 
 @compiled
 def extremes(bound: Floats, coef: Floats, residual: Floats) -> tuple[int, int, float]:
-    """The rows whose coefficients most want to rise and to fall, and the intercept."""
+    """Return the rows whose coefficients most want to rise and to fall, and the intercept."""
     rising = falling = free = 0
     top, bottom, total = -np.inf, np.inf, 0.0
     for t in range(len(coef)):

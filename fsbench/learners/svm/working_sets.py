@@ -9,7 +9,7 @@ from fsbench.learners.svm.smo import MAX_ROWS, TOLERANCE, ZERO, extremes, rescal
 
 JOIN_WITHIN = 0.1
 STAY_WITHIN = 0.25
-"""How near to the margin a row must be to join the working set, and to stay in it."""
+"""A row must be this near to the margin to join the working set, and to stay in it."""
 
 
 def contest(
@@ -90,7 +90,7 @@ def _refresh(X: Floats, rows: Ints, bound: Floats, coef: Floats, plane: Floats, 
 def _choose(
     bound: Floats, coef: Floats, residual: Floats, members: Ints, rising: int, falling: int, intercept: float
 ) -> tuple[Ints, Ints]:
-    """The places in `members` that stay, and the new working set, which starts with those."""
+    """Return the places in `members` that stay, and the new working set, which starts with those."""
     slack = np.empty(len(coef))
     for t in range(len(coef)):
         wish = residual[t] - intercept
@@ -125,7 +125,7 @@ def _choose(
 
 @compiled
 def _grown(old: Floats, staying: Ints, X: Floats, rows: Ints, members: Ints, known: int, size: int) -> Floats:
-    """The kernel of `members`. Rows that stay add only the new columns' share to what they had."""
+    """Return the kernel of `members`. Rows that stay add only the new columns' share to what they had."""
     stays, count = len(staying), len(members)
     kernel = np.empty((count, count))
     added = _take(X, rows, members[:stays], known, size)
@@ -135,6 +135,7 @@ def _grown(old: Floats, staying: Ints, X: Floats, rows: Ints, members: Ints, kno
         for t in range(stays):
             kernel[s, t] = line[staying[t]] + shares[s, t]
     if count > stays:
+        # A literal 0 would make numba compile `_take` a second time.
         whole = _take(X, rows, members, size - size, size)
         products = np.dot(whole[stays:], whole.T)
         for s in range(stays, count):
