@@ -13,6 +13,7 @@ from fsbench.registry.catalog import Registry
 from fsbench.running.cards import data_card
 from fsbench.running.plan import Planner
 from fsbench.running.request import Listener, Request
+from fsbench.running.versions import Versions
 
 pytestmark = pytest.mark.slow
 
@@ -101,7 +102,11 @@ def test_a_data_set_is_loaded_only_if_a_cell_needs_it(tmp_path, monkeypatch):
 def test_planning_writes_nothing(tmp_path):
     data = fsbench.Dataset.of([[0, 1], [1, 0], [2, 2], [3, 1]] * 3, [0, 1] * 6)
     planner = Planner(
-        Request(selectors=["fisher"], out=tmp_path), Registry(), Store(tmp_path), Listener(print)
+        Request(selectors=["fisher"], out=tmp_path),
+        Registry(),
+        Store(tmp_path),
+        Versions(None, tmp_path),
+        Listener(print),
     )
     assert len(planner.plan(data_card(data)).cells) == 3
     assert list(tmp_path.iterdir()) == []
