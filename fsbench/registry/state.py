@@ -139,14 +139,15 @@ def is_file(path: Path) -> bool:
 def _instructions(code: CodeType) -> Iterator[tuple[Any, ...]]:
     """Yield a function's bytecode without what its layout and its docstring leave there."""
     kept = [one for one in dis.get_instructions(code) if one.opname not in ("NOP", "EXTENDED_ARG")]
-    yield code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    # Names go as bytes, since a string is taken to name a file if there is one.
+    yield tuple(name.encode() for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
     for one in kept:
         is_jump = one.opcode in dis.hasjrel or one.opcode in dis.hasjabs
         target = sum(other.offset < one.argval for other in kept) if is_jump else None
         if one.opcode in dis.hasconst and one.arg is not None:
-            yield one.opname, code.co_consts[one.arg]
+            yield one.opname.encode(), code.co_consts[one.arg]
         else:
-            yield one.opname, target if is_jump else one.argval
+            yield one.opname.encode(), target if is_jump else repr(one.argval).encode()
 
 
 def _names(code: CodeType) -> tuple[list[str], set[str]]:
