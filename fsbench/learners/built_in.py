@@ -1,4 +1,8 @@
-"""The built-in learners. Each imports its code on first use, so that listing them stays quick."""
+"""The built-in learners.
+
+Each imports its code on first use, so that listing them stays quick. The imports are spelt out, because the
+digest of a learner's code follows import statements.
+"""
 
 from fsbench.learners.contract import Classifier, Predictions, Problem, Regressor
 

@@ -94,7 +94,7 @@ def _convert(X: Floats, rows: Ints, centre: Floats, units: Floats, cells: Floats
 def _grow_forest(
     cells: Floats, size: int, sample: Sample, seed: int, trees: int, layouts: int, max_depth: int = NO_LIMIT
 ) -> tuple[Floats, Floats]:
-    """Use the leading columns. Return the leaves' sums by (test row, class), and each column's gain."""
+    """Grow trees on the leading columns. Return the leaves' sums by (test row, class), and column gains."""
     rng = np.random.default_rng([seed, size])
     # Few columns fill a block several times over, so that each gets several thresholds at once.
     lane_columns = np.tile(np.arange(size), max(1, WIDTH // size))
@@ -114,10 +114,11 @@ def _grow_forest(
 
 
 def _recipe(sample: Sample, blocks_per_node: float, max_depth: int, rng: np.random.Generator) -> Recipe:
-    """A node visits whole blocks, and leaves the lanes that it does not need in reserve."""
+    """Round a node's visits up to whole blocks, and leave the lanes that it does not need in reserve."""
     visits = math.ceil(blocks_per_node)
     fractions, chances = rng.random((2, DRAWS + WIDTH), dtype=np.float32)
     is_wanted = chances < blocks_per_node / visits
+    # Reserves decide only where the wanted columns are constant, and then in a nearly random order.
     handicaps = np.where(is_wanted, 1 + 1e-3 * rng.random(len(chances)), 1e-9**chances).astype(np.float32)
     return Recipe(
         sample.target, sample.starts, sample.drawn, sample.weights, visits, max_depth, fractions, handicaps
