@@ -42,6 +42,7 @@ BIBTEX = """@article{kursa2010boruta,
         "The method gives no order. Here columns go by how long they lasted, and then by mean importance.",
         f"Above {MAX_ROWS:,} rows it runs on a seeded sample of that many.",
     ),
+    shaped_by=("Isolet", "ORL", "Yale"),
     memory=lambda n, d, classes: 80 * min(n, MAX_ROWS) * d,
 )
 def boruta(
