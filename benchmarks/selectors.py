@@ -70,7 +70,7 @@ def oracle_agrees(name: str, *_: Any) -> str:
 
 
 def thirds(X: Floats) -> Ints:
-    """Bin X as the peers need it. Ours gets the same integers, and still pays for its own binning."""
+    """Bin X as the peers need it. Ours gets the same integers, and still pays for binning them."""
     low, high = np.quantile(X, [1 / 3, 2 / 3], axis=0)
     return (low < X).astype(np.int64) + (high < X)
 

@@ -48,8 +48,8 @@ def _memory(n: int, d: int, classes: int) -> float:
     departures=(
         "It is the block form of Climente-González et al. (2019), with pyHSICLasso's kernels and defaults. "
         f"It uses at most {MAX_BLOCKS:,} blocks, and fewer on very wide tables.",
-        f"Columns are ranked by when they enter the path, for up to {MAX_PICKS:,} of them. The others follow by "
-        "their own HSIC.",
+        f"Columns are ranked by when they enter the path, for up to {MAX_PICKS:,} of them. The others "
+        "follow by their own HSIC.",
     ),
     memory=_memory,
 )
