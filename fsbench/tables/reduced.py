@@ -44,7 +44,9 @@ def write_reduced(reading: "Reading", chosen: Ints, path: Path) -> None:
     data = reading.data
     columns: Columns = []
     for name, cells in reading.keys.items():
-        columns.append((name, np.array(cells.astype(object).fillna("").map(tidy), dtype=object)))
+        columns.append(
+            (name, np.array(list(map(tidy, cells.astype(object).to_numpy(na_value=""))), dtype=object))
+        )
     X = validation.dense(data.X[:, chosen], "The reduced table")
     for feature, values in zip(chosen, X.T, strict=True):
         if (levels := data.categories.get(feature)) is not None:

@@ -35,11 +35,10 @@ def labelled(table: Table, target: int) -> Table:
 def is_summary(table: Table) -> Flags:
     """Mark the last rows if their only word is one such as Total, which is nowhere else in its column."""
     summary = np.zeros(len(table.frame), dtype=bool)
-    last = table.frame[table.text_columns()[:20]].iloc[-4:].astype(object).fillna("")
-    for row, cells in zip(range(len(summary))[-4:], last.to_dict("records"), strict=False):
-        words = {
-            c: word for c, cell in cells.items() if (word := tidy(cell)) and not numerals.is_number(word)
-        }
+    last = table.frame[table.text_columns()[:20]].iloc[-4:].astype(object)
+    for row, cells in zip(range(len(summary))[-4:], last.to_numpy(na_value=""), strict=True):
+        texts = zip(last.columns, map(tidy, cells), strict=True)
+        words = {column: text for column, text in texts if text and not numerals.is_number(text)}
         if len(set(words.values())) == 1:
             column, word = words.popitem()
             is_total = bool(_SUMMARY.fullmatch(word.rstrip(":")))

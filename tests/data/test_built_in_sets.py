@@ -11,32 +11,32 @@ from fsbench.data.source import Access, DataSource
 from fsbench.registry.catalog import installed
 from fsbench_datasets import tables
 
-# Rows, features, categorical features, classes, rows of the smallest class, and groups.
+# Rows, features, categorical features, classes, rows of the smallest class and groups, and the digest.
 PUBLISHED = {
-    "riboflavin": (71, 4088, 0, 0, 0, 0),
-    "tecator": (215, 100, 0, 0, 0, 0),
-    "ames": (2930, 79, 44, 0, 0, 0),
-    "pol": (15000, 48, 0, 0, 0, 0),
-    "permeability": (165, 1107, 0, 0, 0, 0),
-    "spambase": (4601, 57, 0, 2, 1813, 0),
-    "musk": (6598, 166, 0, 2, 1017, 102),
-    "pd_speech": (252, 751, 0, 2, 64, 0),
-    "kr_vs_kp": (3196, 36, 36, 2, 1527, 0),
-    "credit_g": (1000, 20, 13, 2, 300, 0),
-    "sick": (3772, 29, 22, 2, 231, 0),
-    "pbmc68k_reduced": (700, 765, 0, 10, 8, 0),
-    "communities": (1994, 122, 0, 0, 0, 0),
-    "residential_building": (372, 107, 1, 0, 0, 0),
-    "wheat": (599, 1279, 0, 0, 0, 0),
-    "melting_point": (4401, 202, 0, 0, 0, 0),
-    "music_origin": (1059, 116, 0, 0, 0, 0),
-    "satimage": (6435, 36, 0, 6, 626, 0),
-    "mice_protein": (1080, 77, 0, 8, 105, 72),
-    "grants": (8708, 1502, 5, 2, 3992, 0),
-    "splice": (3190, 60, 60, 3, 767, 0),
-    "ionosphere": (351, 34, 0, 2, 126, 0),
-    "gravier": (168, 2905, 0, 2, 57, 0),
-    "WORC-Lipo": (114, 1015, 0, 2, 57, 0),
+    "riboflavin": (71, 4088, 0, 0, 0, 0, "01c0099d7472"),
+    "tecator": (215, 100, 0, 0, 0, 0, "158962f30559"),
+    "ames": (2930, 79, 44, 0, 0, 0, "62613cfeeb5a"),
+    "pol": (15000, 48, 0, 0, 0, 0, "3a04ad8b238a"),
+    "permeability": (165, 1107, 0, 0, 0, 0, "0aa8698ea127"),
+    "spambase": (4601, 57, 0, 2, 1813, 0, "4f2c86fe6940"),
+    "musk": (6598, 166, 0, 2, 1017, 102, "74d97971d041"),
+    "pd_speech": (252, 751, 0, 2, 64, 0, "2268bb4994de"),
+    "kr_vs_kp": (3196, 36, 36, 2, 1527, 0, "0888b00670dd"),
+    "credit_g": (1000, 20, 13, 2, 300, 0, "441a0a260a97"),
+    "sick": (3772, 29, 22, 2, 231, 0, "ff28c0637d83"),
+    "pbmc68k_reduced": (700, 765, 0, 10, 8, 0, "1624db76cbf6"),
+    "communities": (1994, 122, 0, 0, 0, 0, "e1e55e4a71e9"),
+    "residential_building": (372, 107, 1, 0, 0, 0, "69953148b60c"),
+    "wheat": (599, 1279, 0, 0, 0, 0, "e1138f1a8856"),
+    "melting_point": (4401, 202, 0, 0, 0, 0, "79c981cf1d97"),
+    "music_origin": (1059, 116, 0, 0, 0, 0, "f8b819060947"),
+    "satimage": (6435, 36, 0, 6, 626, 0, "df82ccb47565"),
+    "mice_protein": (1080, 77, 0, 8, 105, 72, "b6a90cdefa0c"),
+    "grants": (8708, 1502, 5, 2, 3992, 0, "81861a4e0d9a"),
+    "splice": (3190, 60, 60, 3, 767, 0, "a60257bc137c"),
+    "ionosphere": (351, 34, 0, 2, 126, 0, "4eb67da0e61c"),
+    "gravier": (168, 2905, 0, 2, 57, 0, "635428dad98a"),
+    "WORC-Lipo": (114, 1015, 0, 2, 57, 0, "1bc1a6dd9830"),
 }
 # Stored results are found by these.
 DIGESTS = {
@@ -82,11 +82,12 @@ def test_every_manifest_has_a_kind_and_real_data_has_an_entry_for_a_bibliography
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PUBLISHED)
-def test_published_tables_have_their_known_counts(real_data, name):
+def test_published_tables_have_their_known_counts_and_content(real_data, name):
     data = load(name)
     smallest_class = np.bincount(data.y).min() if data.classes else 0
     groups = 0 if data.groups is None else len(set(data.groups))
-    assert (*data.X.shape, len(data.categories), len(data.classes), smallest_class, groups) == PUBLISHED[name]
+    counts = (*data.X.shape, len(data.categories), len(data.classes), smallest_class, groups)
+    assert (*counts, data.digest[:12]) == PUBLISHED[name]
     suites = installed().find(DataSource, name).suites
     assert ("regression" in suites, "mixed" in suites) == (data.task == "regression", bool(data.categories))
     assert ("develop" in suites) != ("confirm" in suites)

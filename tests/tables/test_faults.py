@@ -67,7 +67,8 @@ def test_a_quantity_makes_a_regression(target):
 
 
 def test_the_column_that_is_unique_names_the_features():
-    data, genes = read("genes.csv", labels=FAULTS / "genes_labels.csv"), pd.read_csv(FAULTS / "genes.csv")
+    data = read("genes.csv", labels=FAULTS / "genes_labels.csv")
+    genes = pd.read_csv(FAULTS / "genes.csv", engine="pyarrow")  # Before pandas 3, only this engine is exact.
     assert data.feature_names == tuple(genes.accession)
     np.testing.assert_array_equal(data.X, genes.iloc[:, 2:].T)
 

@@ -188,7 +188,7 @@ class _Pass:
         for batch in filter(len, parsed.select(numeric).to_batches() if numeric else ()):
             numbers[start : start + len(batch)] = batch.to_tensor(null_to_nan=True, row_major=False)
             start += len(batch)
-        frame = pd.DataFrame(numbers, columns=numeric, copy=False)
+        frame = pd.DataFrame(numbers, columns=pd.Index(numeric, dtype=int), copy=False)
         if worded := sorted(set(range(width)) - set(numeric)):
             frame = pd.concat([frame, parsed.select(worded).to_pandas().set_axis(worded, axis=1)], axis=1)
         rows = np.arange(len(frame) + len(self.skipped_rows)) + layout.first + 1
