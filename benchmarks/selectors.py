@@ -92,7 +92,9 @@ def bits(X: Floats) -> Ints:
 def information(columns: Ints, y: Ints) -> Floats:
     """Call the peer's compiled kernel, since its public wrapper spends most of its time checking input."""
     codes = y.astype(np.int32)
-    return np.array([_mi_pair_cpu(column.astype(np.int32, copy=False), codes, np.log(2)) for column in columns])
+    return np.array(
+        [_mi_pair_cpu(column.astype(np.int32, copy=False), codes, np.log(2)) for column in columns]
+    )
 
 
 def mrmr_by_f(frame: polars.DataFrame, y: Ints) -> list[int]:

@@ -71,6 +71,7 @@ def test_multisurf_is_the_plain_method(monkeypatch, cells, shape):
     np.testing.assert_allclose(fsbench.rank("multisurf", X, y).scores, plain_multisurf(X, y), atol=1e-6)
 
 
+@pytest.mark.slow
 def test_the_number_of_threads_does_not_change_relieff():
     script = (
         "import fsbench, numpy as np; X = np.random.default_rng(0).normal(size=(900, 9));"
