@@ -18,13 +18,15 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 def command(folder: Path, check: bool, against: Path | None) -> None:
     """Render FOLDER/README.md and its pages from the records in FOLDER."""
     from fsbench.records.store import Store
-    from fsbench.report import changes, pages
+    from fsbench.report import pages
 
     if check and against:
         raise click.UsageError("Give either --check or --against, not both.")
     store = Store(folder).require()
     if against:
-        click.echo(changes.changes(Store(against).require().current(), store.current()))
+        from fsbench.report.changes import changes
+
+        click.echo(changes(Store(against).require().current(), store.current()))
     elif not check:
         click.echo(pages.write_pages(folder))
     elif lines := pages.drift(folder):

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
-from fsbench.analysis.boards import by_kind
-from fsbench.analysis.contests import Contest
+from fsbench.analysis.boards import Conditions, by_kind
 from fsbench.analysis.numbers import counted, fixed
 from fsbench.analysis.standings import Standings, standings_with
 from fsbench.records.schema import Absence
@@ -30,31 +30,41 @@ from fsbench.report.tables import (
 PODIUM = ("First", "Second", "Third")
 
 
-def front_page(standings: Sequence[Standings], further: Sequence[Text]) -> Page:
-    """`standings` are those of one protocol's boards. `further` leads to studies and other protocols."""
-    page = Page(FRONT, "Feature selection leaderboard")
+def front_pages(standings: Sequence[Standings], further: Sequence[Text]) -> list[Page]:
+    """Return the front page, and a page for each board of its protocol that does not lead.
+
+    `standings` are those of one protocol's boards. `further` leads to studies and other protocols.
+    """
+    front = Page(FRONT, "Feature selection leaderboard")
     if not standings:
-        page.say("There are no results yet.")
-        return page
+        front.say("There are no results yet.")
+        return [front]
+    pages = [front]
     if any(table.board.is_search for table in standings):
-        add_searches(page, standings)
+        add_searches(front, standings)
     else:
         names = board_names(standings)
-        _add_leading_board(page, standings[0], names[0])
+        _add_board(front, standings[0], names[0])
+        if len(standings) > 1:
+            front.heading("Kept out of every figure above")
         for table, name in zip(standings[1:], names[1:], strict=True):
-            _add_further_board(page, table, name, standings[0])
+            title, reason = _why_apart(table.board.conditions, standings[0].board.conditions)
+            pages.append(page := Page(f"standings-{name}.md", title))
+            page.say(reason)
+            _add_board(page, table, name)
+            front.say(page.link, ". ", reason, " ", verdict.headline(table)[0])
         contests = [(table.board, contest) for table in standings for contest in table.board.contests]
-        add_faults(page, contests, only_run=True)
-    page.heading("More")
+        add_faults(front, contests, only_run=True)
+    front.heading("More")
     overview = Span("Each selector on each data set", link=OVERVIEW)
-    page.bullets([[overview, ", and the standings on each kind of data in full."], *further])
+    front.bullets([[overview, ", and all the ranks by kind of data."], *further])
     by_title = {contest.title: contest for table in standings for contest in table.board.contests}
-    page.heading("Data sets")
-    page.bullets(
+    front.heading("Data sets")
+    front.bullets(
         [bold(f"{kind.capitalize()}:"), " ", listed((data_set_link(one.title) for one in contests), ", ")]
         for kind, contests in by_kind(by_title.values()).items()
     )
-    return page
+    return pages
 
 
 def add_omissions(page: Page, frame: pd.DataFrame, absences: Sequence[Absence], hidden_settings: int) -> None:
@@ -81,7 +91,7 @@ def add_omissions(page: Page, frame: pd.DataFrame, absences: Sequence[Absence], 
         page.bullets([bold(absence.name), ": ", prose(absence.reason)] for absence in absences)
 
 
-def _add_leading_board(page: Page, standings: Standings, name: str) -> None:
+def _add_board(page: Page, standings: Standings, name: str) -> None:
     page.bullets(verdict.headline(standings))
     _add_podiums(page, standings)
     page.heading("The standings")
@@ -104,21 +114,18 @@ def _add_leading_board(page: Page, standings: Standings, name: str) -> None:
         page.figure(f"ranks-{name}", chart_of_ranks, "Critical-difference diagram of the mean ranks")
 
 
-def _add_further_board(page: Page, standings: Standings, name: str, leading: Standings) -> None:
-    own, first = standings.board.conditions, leading.board.conditions
-    nature = f"{standings.board.nature.capitalize()} data"
-    if own.evaluation != first.evaluation:
-        page.heading(f"{nature} under an earlier evaluation")
-        page.say(wording.earlier_evaluation(own.evaluation, first.evaluation))
-    elif own.synthetic != first.synthetic and name == standings.board.nature:
-        page.heading(nature)
-        page.say("Generated data, kept out of every figure above.")
-    else:
-        page.heading(f"{nature}, run in another way")
-        page.say("Their sizes, learners or seeds differ, so they are not averaged with those above.")
-    page.say(verdict.headline(standings)[0])
-    _add_table(page, standings, name)
-    _add_partial_selectors(page, standings)
+def _why_apart(own: Conditions, leading: Conditions) -> tuple[str, str]:
+    """Return the title of a board that does not lead, and the reason why it has its own table."""
+    nature = "Synthetic data" if own.synthetic else "Real data"
+    if own.evaluation != leading.evaluation:
+        reason = wording.earlier_evaluation(own.evaluation, leading.evaluation)
+        return f"{nature} under an earlier evaluation", reason
+    if replace(own, synthetic=leading.synthetic) == leading:
+        return nature, "Generated data is not averaged with real data."
+    return (
+        f"{nature}, run in another way",
+        "The sizes, learners or seeds differ from those of the main table.",
+    )
 
 
 def _add_podiums(page: Page, standings: Standings) -> None:
@@ -156,7 +163,7 @@ def _add_table(page: Page, standings: Standings, name: str) -> None:
 
 
 def _key(standings: Standings) -> Text:
-    contests: Sequence[Contest] = standings.contests
+    contests = standings.contests
     across = ", and the two tasks meet only in the ranks" if len(standings.tasks) > 1 else ""
     return [
         f"{wording.words_for(contests).method} It is {wording.metrics_of(contests)}{across}. ",

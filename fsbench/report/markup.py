@@ -12,8 +12,9 @@ from typing import Literal, TypeAlias
 @dataclass(frozen=True)
 class Span:
     text: str
-    style: Literal["", "bold", "italic", "prose", "cite"] = ""
-    """In `prose`, code between backticks and web addresses keep their meaning. `cite` holds BibTeX keys."""
+    style: Literal["", "bold", "italic", "prose", "cite", "phantom"] = ""
+    """In `prose`, code between backticks and web addresses keep their meaning. `cite` holds BibTeX keys.
+    A `phantom` only takes up its room, to align a column in LaTeX."""
     link: str = ""
     """A page's path from the leaderboard's folder."""
 
@@ -71,7 +72,9 @@ def _spans(text: Text) -> list[Span]:
 
 
 def plain(text: Text) -> str:
-    return printable("".join(span.text for span in _spans(text))).replace(NO_BREAK, " ")
+    return printable("".join(span.text for span in _spans(text) if span.style != "phantom")).replace(
+        NO_BREAK, " "
+    )
 
 
 def _escaped(text: str) -> str:
@@ -86,6 +89,8 @@ def markdown(text: Text, folder: str | None = None) -> str:
 @functools.lru_cache(maxsize=4096)
 def _span_markdown(span: Span, folder: str | None) -> str:
     content = printable(span.text)
+    if span.style == "phantom":
+        return ""
     if span.style == "cite":
         return _escaped(f" [{content}]") if content else ""
     if span.style == "prose":
@@ -118,7 +123,7 @@ def _span_latex(span: Span) -> str:
     content = unicodedata.normalize("NFC", printable(span.text)).translate(_LATEX)
     # Doubled signs would merge into a dash or a quotation mark.
     content = re.sub(r"^-(?=\d)", "$-$", re.sub(r"([-,'])(?=\1)", r"\1{}", content))
-    command = {"bold": "textbf", "italic": "textit"}.get(span.style)
+    command = {"bold": "textbf", "italic": "textit", "phantom": "phantom"}.get(span.style)
     return rf"\{command}{{{content}}}" if command else content
 
 

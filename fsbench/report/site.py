@@ -9,7 +9,7 @@ from fsbench.analysis.tidy import tidy_frame
 from fsbench.records.store import Store
 from fsbench.report.data_set_page import data_set_page
 from fsbench.report.figures.chart import Chart
-from fsbench.report.front_page import add_omissions, front_page
+from fsbench.report.front_page import add_omissions, front_pages
 from fsbench.report.overview_page import overview_page
 from fsbench.report.protocol_page import protocol_page
 from fsbench.report.selector_page import selector_page
@@ -27,9 +27,9 @@ def render(store: Store) -> dict[str, str | Chart]:
     leading, *others = by_protocol.values() or [[]]
 
     further = [*study_pages(boards), *map(protocol_page, others)]
-    front = front_page(leading, [line for _, line in further])
-    add_omissions(front, frame, store.absences(), store.hidden_settings())
-    pages = [front, *(page for page, _ in further)]
+    pages = front_pages(leading, [line for _, line in further])
+    add_omissions(pages[0], frame, store.absences(), store.hidden_settings())
+    pages += [page for page, _ in further]
     if boards:
         pages.append(overview_page(standings))
 

@@ -105,8 +105,8 @@ def scope(standings: Standings) -> Text:
 
 def earlier_evaluation(version: int, newest: int) -> str:
     return (
-        f"Version {version} of the evaluation made these figures, and version {newest} made those above. "
-        "The two are never compared. Run these data sets again to bring them into one table."
+        f"Version {version} of the evaluation made these figures, and version {newest} made the main table. "
+        "The two are never compared. Run these data sets again to bring them together."
     )
 
 

@@ -22,7 +22,8 @@ SIX = {f"set{n}": {"good": 0.9, "poor": 0.8, "random": 0.6} for n in range(6)}
 
 
 def standings(pages, number=0):
-    return by_selector([table for table in tables(pages["README.md"]) if "Mean rank" in table[0]][number])
+    boards = [pages["README.md"], *(pages[name] for name in pages if name.startswith("standings-"))]
+    return by_selector(next(table for table in tables(boards[number]) if "Mean rank" in table[0]))
 
 
 def result(selector, data, skill, seeds=(0,), **options):

@@ -57,7 +57,7 @@ class RankTimeChart(Chart):
         axes.set(
             xscale="log",
             xlim=(min(times) / 4, max(times) * 4),
-            ylim=(1.05 * worst + 0.1, 1.05 - 0.05 * worst - 0.1),
+            ylim=(1.04 * worst + 0.2, max(0.2, 0.9 - 0.04 * worst)),
         )
         axes.set(xlabel="CPU seconds for one ranking, on the median data set", ylabel="Mean rank (1 is best)")
         axes.minorticks_off()

@@ -14,12 +14,14 @@ class Bibliography:
     def __init__(self) -> None:
         self._entries: dict[str, str] = {}
         """BibTeX does not tell keys apart by case, so they are held in lower case."""
+        self._first_names: dict[str, str] = {}
+        """Those that share a citation in words share the entry of the first of them."""
 
     def cite(self, name: str, bibtex: str, citation: str) -> Span:
         """Add the entries of a selector or data set, and return the citation. It is empty without any."""
         starts = list(_ENTRY_START.finditer(bibtex))
         if not starts and citation:
-            return self.cite(name, _misc(name, citation), "")
+            return self.cite(name, _misc(self._first_names.setdefault(citation, name), citation), "")
         bounds = [0, *(start.start() for start in starts[1:]), len(bibtex)]
         keys = [
             self._add(start[1], bibtex[bounds[i] : bounds[i + 1]].strip()) for i, start in enumerate(starts)

@@ -21,7 +21,8 @@ from fsbench.report.manuscript.scope import Scope
 from fsbench.report.markup import NO_BREAK, Span, Tabular, Text, bold
 from fsbench.report.tables import FAILURE_RULE, has_measure, is_unsupervised
 
-MARKS = {1: "•", 0: "", -1: "◦"}
+BEATEN, AHEAD = "•", "◦"
+MARKS = {1: Span(NO_BREAK + BEATEN), 0: Span(NO_BREAK + AHEAD, "phantom"), -1: Span(NO_BREAK + AHEAD)}
 
 
 @dataclass(frozen=True)
@@ -115,8 +116,7 @@ def _scores(scope: Scope, learner: int | None) -> Exhibit:
     ranks = {entry.label: fixed(entry.rank, 2) for entry in standings.ranked}
     lines.append(["Mean rank", *(ranks.get(entry.label, "") for entry in entries)])
 
-    caption = wording.metrics_of(contests)
-    caption = caption[0].upper() + caption[1:] if not caption.startswith("k-") else caption
+    caption = f"The {wording.metrics_of(contests)}"
     if learner is not None:
         caption += f" with {board.learner_titles[learner]}"
     caption += f": the mean ± the standard deviation over {_replicates(contests)}, where there are several. "
@@ -126,7 +126,7 @@ def _scores(scope: Scope, learner: int | None) -> Exhibit:
             ["Wins / ties / losses", *(_counts(contests, entry, focus, learner) for entry in entries)]
         )
         caption += (
-            f" {shown_name(focus.card)} is significantly better ({MARKS[1]}) or worse ({MARKS[-1]}) than a "
+            f" {shown_name(focus.card)} is significantly better ({BEATEN}) or worse ({AHEAD}) than a "
             "marked entry, and the last line counts its wins, ties and losses."
         )
     if any(entry.unfinished() for entry in entries):
@@ -153,17 +153,15 @@ def _score(contest: Contest, entry: Entry, focus: Entry, learner: int | None) ->
         return contest.fault(entry.label).status
     result, quantity = contest.results[entry.label], contest.quantity
     score, spread = result.score_with(learner), result.spread(learner)
-    rivals = (one.score_with(learner) for one in contest.results.values() if one is not contest.whole)
-    text: list[Text] = [
-        bold(
-            quantity.text(score),
-            score == max(rivals, key=contest.merit, default=None) and result is not contest.whole,
-        )
-    ]
+    subsets = [one for one in contest.results.values() if one is not contest.whole]
+    is_best = result in subsets and score == max(
+        (one.score_with(learner) for one in subsets), key=contest.merit
+    )
+    text: list[Text] = [bold(quantity.text(score), is_best)]
     if spread is not None:
         text.append(f" ± {quantity.text(spread)}")
-    if _is_tested(contest) and (mark := MARKS[_sign(contest, entry, focus, learner)]):
-        text.append(f"{NO_BREAK}{mark}")
+    if _is_tested(contest):
+        text.append(MARKS[_sign(contest, entry, focus, learner)])
     return text
 
 
