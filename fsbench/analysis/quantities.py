@@ -34,6 +34,11 @@ class Quantity:
     def axis(self) -> str:
         return self.heading + self.unit
 
+    @property
+    def column(self) -> str:
+        """The title of a narrow column, in which percent goes without saying."""
+        return self.axis if self.unit == TIMES_100 else self.heading
+
 
 MEASURES = {
     measure.name: measure

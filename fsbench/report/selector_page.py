@@ -91,7 +91,7 @@ def _add_place(page: Page, main: Standings, label: str) -> None:
     if standings is None or entry is None:
         return
     facts = [
-        f"{group[0].quantity.title} {score_text(entry, task)}" for task, group in standings.tasks.items()
+        f"{wording.metrics_of(group)} {score_text(entry, task)}" for task, group in standings.tasks.items()
     ]
     if entry.rank is not None:
         facts[:0] = [

@@ -53,7 +53,7 @@ def score_headers(standings: Standings) -> list[tuple[str, str]]:
     if len(standings.tasks) == 1:
         return [("Score", "Gain over random")]
     first, second = (group[0].quantity for group in standings.tasks.values())
-    return [(first.heading, "Gain over random"), (second.heading, f"Gain in {second.title}")]
+    return [(first.column, "Gain over random"), (second.column, f"Gain in {second.title}")]
 
 
 def overall_table(standings: Standings, mark_unsupervised: bool = False) -> Tabular:
@@ -104,7 +104,7 @@ def search_table(standings: Standings) -> Tabular:
         lines.append([*line, "" if entry.rank is None else seconds(entry.seconds)])
     header = ["Selector", "Mean rank"]
     for _, group, _, learner in columns:
-        header += [f"{group[0].quantity.heading}, {learner.name}", "Features"]
+        header += [f"{group[0].quantity.column}, {learner.name}", "Features"]
     return Tabular([*header, "Seconds"], lines)
 
 

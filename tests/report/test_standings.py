@@ -151,7 +151,11 @@ def test_the_tasks_meet_in_the_ranks_and_never_in_a_mean(pages_of):
     made = records(SIX) + records(prices, task="regression")
     pages = pages_of(made)
     good = standings(pages)["good"]
-    assert (good["Mean rank"], good["Balanced accuracy"], good["R²"]) == ("1.4", "90.0", "10.0†")
+    assert (good["Mean rank"], good["Balanced accuracy"], good["R² \N{MULTIPLICATION SIGN} 100"]) == (
+        "1.4",
+        "90.0",
+        "10.0†",
+    )
     assert (good["Gain over random"], good["Wins / ties / losses"]) == ("+30.0 ± 0.0", "7 / 0 / 1")
     assert "Its lead on classification is clear" in pages["README.md"]
     assert "Its lead on regression is not clear: -30.0" in words(pages["README.md"])

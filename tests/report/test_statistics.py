@@ -89,3 +89,18 @@ def test_number_formats():
     assert [numbers.points(value) for value in (-1e-5, 1e-5, 0.0312, -0.2)] == ["0.0", "0.0", "+3.1", "-20.0"]
     shown = [numbers.seconds(value) for value in (0, 0.0123, 0.456, 7.89, 123.4, None)]
     assert shown == ["<0.001", "0.012", "0.46", "7.9", "123", "n/a"]
+
+
+def test_friedman_with_two_selectors_counts_the_wins():
+    # Seven wins, one loss and a tie: (7 - 1)² / 8 = 4.5.
+    scores = np.array([[1, 0]] * 7 + [[0, 1], [1, 1]], dtype=float)
+    assert rank_tests.friedman(rank_tests.ranks(scores)) == pytest.approx(stats.chi2.sf(4.5, 1))
+
+
+def test_wilcoxon_with_holms_correction_matches_scikit_posthocs():
+    import scikit_posthocs
+
+    scores = np.random.default_rng(2).normal(np.linspace(0, 2, 6), size=(20, 6))
+    expected = scikit_posthocs.posthoc_wilcoxon(scores.T, p_adjust="holm").to_numpy()
+    assert rank_tests.pairwise_wilcoxon(scores) == pytest.approx(expected)
+    assert (rank_tests.pairwise_wilcoxon(np.ones((6, 2))) == 1).all()
