@@ -13,6 +13,7 @@ from fsbench.data.target import TASKS
 from fsbench_plugins.selectors.sieve.linear import Discriminant, LeastSquares, LinearWeights
 from fsbench_plugins.selectors.sieve.neighbours import Neighbours
 from fsbench_plugins.selectors.sieve.table import Table
+from fsbench_plugins.selectors.sieve.trees import Stumps
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -121,6 +122,24 @@ def test_it_finds_what_a_line_cannot_in_a_quantity():
     assert best(X, X[:, 4] * X[:, 9] + np.abs(X[:, 30]) + X[:, 50] / 2, 4) == {4, 9, 30, 50}
 
 
+@pytest.mark.parametrize("task", TASKS)
+def test_it_finds_a_threshold_far_below_a_long_tail(task):
+    X = noise(300, 800)
+    signal = 2 * (X[:, 40] > -0.5) + X[:, :3].sum(axis=1) / 2
+    X[:, 40] = np.exp(8 * X[:, 40])
+    assert 40 in best(X, signal if task == "regression" else signal > 1.4, 4)
+
+
+def test_word_counts_give_one_order_however_they_are_stored():
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 2
+    X = rng.poisson(0.02, (200, 1500)).astype(float)
+    X[:, [5, 1400]] = rng.poisson(0.02 + 0.6 * y[:, None], (200, 2))
+    order = fsbench.rank("sieve", X, y).order
+    assert set(order[:2]) == {5, 1400}
+    assert np.array_equal(fsbench.rank("sieve", sparse.csr_array(X), y).order, order)
+
+
 def test_a_category_that_matters_beats_one_of_many_levels_that_does_not():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(noise(400, 5), columns=list("abcde"))
@@ -156,7 +175,9 @@ def test_the_neighbour_view_is_its_definition():
     widths = 0.5 * np.sqrt(distances.var(axis=1, keepdims=True) + 8)
 
     def likelihood(distances):
-        picks = softmax(np.where(np.eye(60), -np.inf, -distances / widths), axis=1)
+        picks = softmax(
+            np.where(np.eye(60), -np.inf, -distances / widths) - np.log(np.bincount(y)[y]), axis=1
+        )
         return np.average(
             np.log((picks * (y[:, None] == y)).sum(axis=1) + 0.05), weights=1 / np.bincount(y)[y]
         )
@@ -218,3 +239,23 @@ def test_the_least_squares_gain_is_that_of_a_refit():
 
     gains = [loss([0, 1]) - loss([0, 1, j]) for j in range(2, 8)]
     np.testing.assert_allclose(view.gains(np.arange(2, 8)), gains, atol=1e-5)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_stump_gains_what_the_best_of_all_splits_does(task):
+    columns = noise(5, 60).round().astype(np.float32)
+    y = columns[0] + noise(6, 60)[5].astype(np.float32)
+    if task == "regression":
+        residuals, curvature, penalty, share = y / 60, 1 / 60, 20 / 60, 1
+    else:  # Two even classes have the gain of logistic boosting, with one logit.
+        y = (y > np.median(y)) * 1
+        residuals, curvature, penalty, share = (y - 0.5) / 60, 1 / 240, 20 / 60 / 8, 0.5
+
+    def merit(rows):
+        return share * residuals[rows].sum() ** 2 / (curvature * rows.sum() + penalty)
+
+    whole = merit(np.full(60, True))
+    gains = [max(merit(x <= cut) + merit(x > cut) - whole for cut in x) for x in columns]
+    view = Stumps(Table(columns, y, task))
+    view.fit(np.arange(0))
+    np.testing.assert_allclose(view.gains(np.arange(5)), gains, atol=1e-6)

@@ -98,14 +98,14 @@ class LeastSquares(_LinearModel):
     """The share of a quantity's variance that one more column would explain."""
 
     def fit(self, chosen: Ints) -> None:
+        # Spectra keep their signal in small differences between columns, which a larger ridge would hide.
         self._solve(chosen, math.sqrt(len(self.moments) / len(self.table.y)) / 20)
 
-    def slopes(self) -> Floats:
-        """Return every column's gain, which costs no more than a slope would."""
-        return np.square(self.new_moments[:, 0]) / self.new_variances
-
     def gains(self, candidates: Ints) -> Floats:
-        return self.slopes()[candidates]
+        """Return the fall in the penalised squared error from adding each candidate."""
+        return np.square(self.new_moments[candidates, 0]) / self.new_variances[candidates]
+
+    slopes = gains
 
 
 class Discriminant(_LinearModel):
@@ -137,8 +137,8 @@ class Discriminant(_LinearModel):
             low, high = (middle, high) if 1 - self.weights @ self.right < DOUBT else (low, middle)
         self.sharpness = (math.exp(-middle) / self.new_variances).astype(np.float32)
 
-    def slopes(self) -> Floats:
-        """Return the log-likelihood's derivative by the weight of each column's term in the logits."""
+    def slopes(self, candidates: Ints) -> Floats:
+        """Return the log-likelihood's derivative by the weight of each candidate's term in the logits."""
         pulls = -self.beliefs
         pulls[self.own] += 1
         pulls *= self.weights * self.right / (self.right + FLOOR)
@@ -146,7 +146,7 @@ class Discriminant(_LinearModel):
         sums -= self.regression @ sums[self.chosen]
         sums -= self.new_moments * pulls.sum(axis=1) / 2
         slopes: Floats = np.vecdot(sums, self.new_moments) * self.sharpness
-        return slopes
+        return slopes[candidates]
 
     def gains(self, candidates: Ints) -> Floats:
         """Return the rise in log-likelihood from adding each candidate."""

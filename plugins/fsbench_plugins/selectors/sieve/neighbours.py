@@ -34,6 +34,7 @@ class Neighbours:
         y = self.table.y[self.rows]
         self.anchors = sample_rows(y, task, MAX_ANCHORS, self.rng)
         self.weights = row_shares(y[self.anchors], task)
+        self.voices = row_shares(y, task) * len(y)
         # By (anchor, row): how far the row's target is from the anchor's, or 1 if it has the same class.
         own = y[self.anchors, None]
         self.votes = y - own if task == "regression" else (y == own).astype(np.float32)
@@ -59,14 +60,15 @@ class Neighbours:
         distances *= -self.sharpness[:, None]
         # The limit keeps subnormal numbers, which are very slow, out of the products.
         self.picks = np.exp(np.maximum(distances, -25, out=distances), out=distances)
+        self.picks *= self.voices
         self.picks /= self.picks.sum(axis=1, keepdims=True)
         self.outcomes = np.vecdot(self.picks, self.votes)
         self.merits, self.derivatives = self._merits(self.outcomes)
         return float(self.weights @ self.merits)
 
-    def slopes(self, columns: Ints) -> Floats:
-        """Return the mean merit's derivative by each column's weight in the distance."""
-        values, at_anchors = self._values(columns)
+    def slopes(self, candidates: Ints) -> Floats:
+        """Return the mean merit's derivative by each candidate's weight in the distance."""
+        values, at_anchors = self._values(candidates)
         pulls = self.outcomes[:, None] - self.votes
         pulls *= self.picks
         pulls *= (self.weights * self.sharpness * self.derivatives)[:, None]
