@@ -27,7 +27,7 @@ def find(validation: CrossValidation, folds: Sequence[Fold], chosen: Ints) -> di
     features = chosen if is_sparse(data.X) else np.arange(data.n_features)
     features = features[~np.isin(features, validation.chooser.forced)]
     blocks = [features[start : start + BLOCK_COLUMNS] for start in range(0, len(features), BLOCK_COLUMNS)]
-    agreement = np.concatenate([_neighbour_agreement(data, block) for block in blocks] or [[]])
+    agreement = np.concatenate([_neighbour_agreement(data, block) for block in blocks] or [np.empty(0)])
     best = np.argsort(-agreement, kind="stable")[:MOST_SUSPECTS]
     suspects = features[best[agreement[best] >= SUSPICIOUS]]
     first_repeat = [fold for fold in folds if fold.repeat == 0]

@@ -5,7 +5,7 @@ Features are judged without the target, so nothing here can leak it.
 
 import difflib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -101,7 +101,7 @@ def _tamed(data: Dataset, row_name: RowName) -> tuple[Floats, list[str]]:
     return X, notes
 
 
-def _rows_of_codes(data: Dataset, wild: dict[int, Ints]) -> dict[int, float]:
+def _rows_of_codes(data: Dataset, wild: Mapping[int, Ints]) -> dict[int, float]:
     """Find the rows in which most numbers are one value that is wild in several columns, such as -9999."""
     rows, times = np.unique(np.concatenate(list(wild.values())), return_counts=True)
     numbers = np.delete(np.arange(data.n_features), list(data.categories))

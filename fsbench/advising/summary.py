@@ -31,6 +31,7 @@ def summarised(advice: Advice) -> Summary:
         "leaks": {data.feature_name(feature): score for feature, score in advice.leaks.items()},
         "without_leaks": advice.without_leaks and summarised(advice.without_leaks),
         "data": {"rows": len(data.y), "features": data.n_features, "classes": data.classes},
+        "notes": list(advice.notes),
     }
 
 
@@ -39,7 +40,7 @@ def _held_out(advice: Advice) -> dict[str, dict[str, Any]]:
     held_out, parts = {}, {}
     for name, tallies in advice.held_out.items():
         scores = [float(METRICS[metric].by_size(tally)[0]) for tally in tallies]
-        figures = {"score": np.mean(scores), metric: np.mean(scores)}
+        figures: dict[str, Any] = {"score": np.mean(scores), metric: np.mean(scores)}
         if data.classes:
             figures["accuracy"] = np.mean([_accuracy(tally, np.bincount(data.y)) for tally in tallies])
         else:

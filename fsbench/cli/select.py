@@ -1,6 +1,5 @@
 """`fsbench select`"""
 
-import contextlib
 import csv
 import json
 import sys
@@ -11,7 +10,6 @@ import click
 
 from fsbench.cli.progress import notice, progress_bar
 from fsbench.cli.table_options import table_options
-from fsbench.core.errors import InputError
 from fsbench.core.text import one_line, spreadsheet_safe
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -47,47 +45,42 @@ def command(
     """Say which columns of a table to keep, and how well they predict on held-out rows."""
     from fsbench import tables
     from fsbench.advising import plotting, wording
-    from fsbench.advising.advice import advise, forced_features
+    from fsbench.advising.advice import forced_features
     from fsbench.advising.screening import screened
-    from fsbench.advising.summary import summarised
     from fsbench.evaluation.nested import Chooser
-    from fsbench.registry.catalog import Registry
     from fsbench.registry.parameters import format_spec
-    from fsbench.running.machine import cores
+    from fsbench.running.consulting import consult
+    from fsbench.running.guarded import guarding
     from fsbench.selection.host import resolve
     from fsbench.tables import reduced
 
     for path, suffixes in (out, reduced.SUFFIXES), (plot, plotting.SUFFIXES):
         if path is not None:
             reduced.check_destination(path, [file, table["labels"]], force, suffixes)
-    chosen, parameters = resolve(
-        selector, Registry(plugins).reported(lambda text: notice(f"Warning: {text}"))
-    )
-    reading = tables.read(file, tables.TableOptions(**table))
-    data, slips = screened(reading.data, reading.row_name)
-    notes = [*data.notes, *slips]
-    _say(notes)
-    chooser = Chooser(chosen, parameters, forced_features(data, force_in))
-    try:
-        # A plugin's prints must not end up in the JSON or CSV.
-        with progress_bar("Folds") as progress, contextlib.redirect_stdout(sys.stderr):
-            advice = advise(data, chooser, k, seed, cores(), progress)
-    except InputError:
-        raise
-    except MemoryError:
-        raise InputError(f"{chosen.name} ran out of memory. Try another selector, or fewer rows.") from None
-    except (Exception, SystemExit) as error:
-        cause = f"{type(error).__name__}: {one_line(str(error))}"
-        raise click.ClickException(f"{chosen.name} failed. {cause}. `fsbench check` may say why.") from None
-    _say(list(advice.notes))
-    summary = summarised(advice)
+    with guarding() as guarded:
+        registry = guarded.registry(plugins).reported(lambda problem: notice(f"Warning: {problem}"))
+        method, parameters = resolve(selector, registry)
+        reading = tables.read(file, tables.TableOptions(**table))
+        data, slips = screened(reading.data, reading.row_name)
+        notes = [*data.notes, *slips]
+        _say(notes)
+        chooser = Chooser(method, parameters, forced_features(data, force_in))
+        with progress_bar("Folds") as progress:
+            outcome = consult(data, chooser, k, seed, guarded, progress)
+    if printed := outcome.log.partition("Traceback (most recent call last)")[0].rstrip():
+        notice(printed)
+    if outcome.status != "ok":
+        reason = one_line(outcome.value).rstrip(".")
+        raise click.ClickException(f"{method.name} failed. {reason}. `fsbench check` may say why.")
+    summary, chosen = outcome.value
+    _say(summary["notes"])
     summary |= {
-        "notes": [*notes, *advice.notes],
-        "selector": format_spec(chosen.name, parameters),
+        "notes": notes + summary["notes"],
+        "selector": format_spec(method.name, parameters),
         "seed": seed,
     }
     if out is not None:
-        reduced.write_reduced(reading, advice.chosen, out)
+        reduced.write_reduced(reading, chosen, out)
         notice(f"Wrote {out}")
     if plot is not None:
         plotting.write_plot(summary, plot)

@@ -19,6 +19,11 @@ def is_sparse(X: object) -> bool:
     return hasattr(X, "tocsr")
 
 
+def take_columns(X: Matrix, columns: Ints) -> Matrix:
+    """Copy these columns. Indexing would give a dense matrix in Fortran order."""
+    return X[:, columns].sorted_indices() if is_sparse(X) else np.take(X, columns, axis=1)
+
+
 def digest(*parts: object) -> str:
     """A content hash of arrays and JSON values that is the same on every machine."""
     state = hashlib.sha256()

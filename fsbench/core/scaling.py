@@ -47,9 +47,9 @@ class Scaler:
         much as a number however many levels it has.
         """
         Z, mean = _centred(X)
-        variances = squared_norms(Z) / len(Z)
+        variances: Floats = squared_norms(Z) / len(Z)
         if owners is not None:
-            variances = np.bincount(owners, variances)[owners] * (variances > 0)
+            variances = np.where(variances > 0, np.bincount(owners, variances)[owners], 0.0)
         factor = reciprocal(np.sqrt(variances))
         Z *= factor
         return cls(X[0].copy(), mean, factor), Z

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from fsbench.core.arrays import Floats, Ints, Matrix, digest, is_sparse
+from fsbench.core.arrays import Floats, Ints, Matrix, digest, is_sparse, take_columns
 from fsbench.core.errors import InputError
 from fsbench.data import copies, validation
 from fsbench.data.target import Target, Task, encode_labels, quantile_classes
@@ -176,7 +176,7 @@ class Dataset:
         places = {feature: place for place, feature in enumerate(features.tolist())}
         return replace(
             self,
-            X=self.X[:, features] if is_sparse(self.X) else np.take(self.X, features, axis=1),
+            X=take_columns(self.X, features),
             feature_names=tuple(map(self.feature_name, places)),
             categories={places[f]: levels for f, levels in self.categories.items() if f in places},
             truth=None,

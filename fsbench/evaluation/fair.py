@@ -68,7 +68,7 @@ def holds(selection: Selection, size: int) -> bool:
 
 def _rankings(experiment: Experiment, trial: Trial, draw: int) -> list[Ranking]:
     """Return a ranking for each size. The selector runs only for what no earlier selection holds."""
-    known = {}
+    known: dict[int, Ranking] = {}
     for earlier in experiment.earlier:
         known |= {
             size: _recalled(earlier, trial.number, size) for size in experiment.sizes if holds(earlier, size)

@@ -1,9 +1,8 @@
 """The protocol of `select`: inner folds choose the number of features, and outer folds score that choice."""
 
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -40,7 +39,6 @@ class Chooser:
     selector: Selector
     parameters: Mapping[str, Any]
     forced: Sequence[int] = ()
-    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def sizes(self, n_features: int) -> tuple[int, ...]:
         added = (0, *SIZES) if self.forced else SIZES
@@ -58,8 +56,7 @@ class Chooser:
         if self.selector.supervised and rows.y.min() == rows.y.max():
             return Ranking(self.forced_first(np.arange(rows.n_features)))
         k, seed = max(1, size - len(self.forced)), [trial.seed, trial.number, 0]
-        with self._lock:  # A plugin need not be safe for threads.
-            ranking = host.call(self.selector, rows, self.parameters, k, seed, seeded_ties=seeded_ties)
+        ranking = host.call(self.selector, rows, self.parameters, k, seed, seeded_ties=seeded_ties)
         return replace(ranking, order=self.forced_first(ranking.order))
 
     def forced_first(self, order: Ints) -> Ints:

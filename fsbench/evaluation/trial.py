@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.core.arrays import Floats, Ints, Matrix, digest, is_sparse
+from fsbench.core.arrays import Floats, Ints, Matrix, digest, take_columns
 from fsbench.core.scaling import Scaler
 from fsbench.data.dataset import Dataset, Fold
 from fsbench.data.encoding import Encoding
@@ -38,7 +38,7 @@ class Trial:
         places = np.repeat(np.arange(len(features)), widths[features])
         starts = np.cumsum(widths) - widths
         columns = starts[features][places] + np.arange(len(places)) - np.searchsorted(places, places)
-        train, test = (_take(X, columns) for X in (self.training.X, self._X_test))
+        train, test = (dense(take_columns(X, columns), "A learner") for X in (self.training.X, self._X_test))
         scaler, train = Scaler.fit_transform(train, places if self.data.categories else None)
         return train, scaler.transform(test), places
 
@@ -87,18 +87,15 @@ class Trial:
     def _for_whole_target(self, answer: Predictions) -> Predictions:
         if self.classes is None:
             # One wild value in a test row would otherwise decide a linear model's R² alone.
-            low, high = self.y_train.min(), self.y_train.max()
-            return Predictions(np.clip(answer.values, low - (high - low) / 2, high + (high - low) / 2))
+            margin = np.ptp(self.y_train) / 2
+            held: Any = np.clip(answer.values, self.y_train.min() - margin, self.y_train.max() + margin)
+            return Predictions(held)
         values = self.classes.astype(np.int16)[answer.values]
         if answer.scores is None or len(self.classes) == len(self.data.classes):
             return Predictions(values, answer.scores)
         scores = np.zeros((*answer.scores.shape[:2], len(self.data.classes)))
         scores[:, :, self.classes] = answer.scores
         return Predictions(values, scores)
-
-
-def _take(X: Matrix, columns: Ints) -> Floats:
-    return dense(X[:, columns], "A learner") if is_sparse(X) else np.take(X, columns, axis=1)
 
 
 def _stacked(by_subset: Sequence[tuple[Any, Any]]) -> Predictions:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.core.arrays import Flags, is_sparse
+from fsbench.core.arrays import Flags, is_sparse, take_columns
 from fsbench.evaluation.profiling import focus_size
 from fsbench.evaluation.trial import Trial
 from fsbench.selection import host
@@ -51,7 +51,7 @@ def _with_copies(trial: Trial, rng: np.random.Generator) -> tuple[host.TrainingR
     places = rng.permutation(2 * width)
     owners = places[np.concatenate([owners, width + owners])]
     columns = np.argsort(owners, kind="stable")
-    X = X[:, columns].sorted_indices() if is_sparse(X) else np.take(X, columns, axis=1)
+    X = take_columns(X, columns)
     y = training.y[kept]
     if training.task == "classification":
         y = np.unique(y, return_inverse=True)[1]

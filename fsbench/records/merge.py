@@ -84,8 +84,8 @@ def _difference(one: Record, other: Record) -> str:
 def _disagree(one: Scores, other: Scores, metric: str) -> bool:
     if one.tally is None or other.tally is None:
         return False
-    values = [METRICS[metric].by_fold(tally) for tally in (one.tally, other.tally)]
-    return not np.allclose(*values, rtol=0, atol=1e-9, equal_nan=True)
+    first, second = (METRICS[metric].by_fold(tally) for tally in (one.tally, other.tally))
+    return not np.allclose(first, second, rtol=0, atol=1e-9, equal_nan=True)
 
 
 def _view_conflicts(stores: Sequence[Store]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.core.arrays import Flags, Ints, Matrix, is_sparse
+from fsbench.core.arrays import Flags, Ints, Matrix, is_sparse, take_columns
 from fsbench.core.errors import InputError, Skip
 from fsbench.data import validation
 from fsbench.data.encoding import Encoding
@@ -143,7 +143,7 @@ def _rank_columns(
         asked["n_classes"] = int(rows.classes.max()) + 1
     shown = np.argsort(priority, kind="stable") if shuffles else np.arange(len(priority))
     if shuffles:
-        X = X[:, shown].sorted_indices() if is_sparse(X) else np.take(X, shown, axis=1)
+        X = take_columns(X, shown)
     offered = {name: asked[name] for name in selector.asks}
     answer = selector.function(_protected(X), None if y is None else _protected(y), **offered, **parameters)
     needed = k if "k" in offered else X.shape[1]

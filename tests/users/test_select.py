@@ -70,17 +70,20 @@ def test_text_and_the_reduced_table(cli, table, tmp_path):
     assert small["label"][:4].tolist() == ["'@a", "b", "c, d", "-1"]
 
 
+@pytest.mark.slow
 def test_csv_from_a_plugin_that_prints(cli, table, tmp_path):
     (tmp_path / "mine.py").write_text(
         "import fsbench\n@fsbench.selector\ndef spread(X, y, *, sign=1):\n"
         "    print('hello')\n    return X.std(axis=0) / sign\n"
         "@fsbench.selector\ndef broken(X, y):\n    return 1 / 0\n"
+        "@fsbench.selector\ndef quits(X, y):\n    import os; os._exit(0)\n"
     )
     common = "select", "table.csv", "--target", "label", "--plugin", "mine.py", "-k", "2"
     rows = list(csv.DictReader(io.StringIO(cli(*common, "-s", "spread:sign=2", "--format", "csv").stdout)))
     assert [row["feature"] for row in rows] == ["gene 3", f"'{FORMULA}"]
     assert float(rows[1]["score"]) == pytest.approx(table[FORMULA].std(ddof=0) / 2)
     assert "broken failed. ZeroDivisionError" in cli(*common, "-s", "broken", status=1).stderr
+    assert "quits failed. Its process exited" in cli(*common, "-s", "quits", status=1).stderr
 
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".tsv"])
