@@ -115,6 +115,8 @@ class Registry:
                 self.problems.append(f"{origin} offers {item!r}, which is not a plugin.")
             elif plugin not in self._offered:
                 self._offered.add(plugin)
+                if file is None and is_own_module(module.__name__):
+                    object.__setattr__(plugin, "is_built_in", True)
                 self._add(_bound(plugin, file) if file else plugin, origin)
         return len(offered)
 

@@ -42,8 +42,12 @@ def is_user_module(module: str) -> bool:
 def is_user_file(file: str) -> bool:
     """Tell whether no version number stands for a file. An installed package of plugins is the user's."""
     path = Path(file).absolute()
-    if file.startswith("<frozen") or any(path.is_relative_to(folder) for folder in _own_folders()):
-        return False
+    is_own = any(path.is_relative_to(folder) for folder in _own_folders())
+    return not is_own and not file.startswith("<frozen") and _is_users(_top_level(path))
+
+
+@functools.cache
+def _is_users(path: Path) -> bool:
     if owners := _owners(path):
         return any(owner.entry_points.select(group="fsbench") for owner in owners)
     return bool(SITE_FOLDERS & set(path.parts)) or not path.is_relative_to(sysconfig.get_path("stdlib"))
@@ -74,13 +78,22 @@ def _own_folders() -> list[Path]:
     return [folder for package in OWN_PACKAGES for folder in top_level_paths(package)]
 
 
-def _owners(path: Path) -> list[metadata.Distribution]:
-    """Return the distributions that installed the top-level package in which a path lies."""
-    roots = {Path(entry).absolute() for entry in sys.path}
-    for part in path, *path.parents:
-        if part.parent in roots:
-            return _installed_in(part.parent).get(part.name.partition(".")[0], [])
-    return []
+def _top_level(path: Path) -> Path:
+    """Return the top-level package or module in which a path lies, or the path if it lies in none."""
+    roots = _absolute(tuple(sys.path))
+    return next((part for part in (path, *path.parents) if part.parent in roots), path)
+
+
+@functools.cache
+def _absolute(folders: tuple[str, ...]) -> set[Path]:
+    return {Path(folder).absolute() for folder in folders}
+
+
+def _owners(top_level: Path) -> list[metadata.Distribution]:
+    """Return the distributions that installed a top-level package or module."""
+    if top_level.parent not in _absolute(tuple(sys.path)):
+        return []
+    return _installed_in(top_level.parent).get(top_level.name.partition(".")[0], [])
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from types import ModuleType
 from typing import Any, ClassVar, SupportsIndex, TypeVar
@@ -11,7 +11,6 @@ import pluggy
 
 from fsbench.core.errors import ContractError, InputError
 from fsbench.registry.files import PluginFile
-from fsbench.registry.libraries import is_own_module
 
 hookspec = pluggy.HookspecMarker("fsbench")
 hookimpl = pluggy.HookimplMarker("fsbench")
@@ -37,6 +36,8 @@ class Plugin:
     """The extra of fsbench that installs those packages, if there is one."""
     file: PluginFile | None = None
     """The loose file from which the registry loaded it, if it did."""
+    is_built_in: bool = field(default=False, init=False)
+    """The registry sets this. `module` cannot tell, since `functools.wraps` copies it."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip() or not self.name.isprintable():
@@ -51,10 +52,6 @@ class Plugin:
         from fsbench.registry.catalog import plugin_in_file
 
         return plugin_in_file, (self.file.path, self.kind, self.name)
-
-    @property
-    def is_built_in(self) -> bool:
-        return self.file is None and is_own_module(self.module)
 
     @property
     def origin(self) -> str:

@@ -1,5 +1,6 @@
 """A digest of a plugin as it is in memory: its functions, and all the values that they can reach."""
 
+import copyreg
 import dis
 import os
 import sys
@@ -54,9 +55,7 @@ class State:
             return repr(text)
         self._texts.add(text)
         # Where a project lies decides nothing, and `Path(__file__).parent` is common.
-        if len((path := Path(text)).parts) > 1 and path.is_absolute():
-            return repr(path.name) if is_file(path) else "a path"
-        return repr(text)
+        return "a path" if Path(text).is_absolute() and len(Path(text).parts) > 1 else repr(text)
 
     def _contents(self, value: Any) -> list[str]:
         if isinstance(value, set | frozenset):
@@ -112,18 +111,20 @@ class State:
         return [function.__code__, function.__defaults__, function.__kwdefaults__, captured, used, attributes]
 
     def _class(self, kind: type) -> list[Any]:
-        if not is_user_module(kind.__module__) and kind.__module__ != "__main__":
+        if not _is_users(kind):
             self.modules.add(kind.__module__)
             return [kind.__qualname__]
         members = {name: one for name, one in vars(kind).items() if callable(one) or name[:2] != "__"}
         return [kind.__bases__, sorted(members.items())]
 
     def _object(self, value: Any) -> list[Any]:
-        if isinstance(value, staticmethod | classmethod) or "__wrapped__" in getattr(value, "__dict__", ()):
+        is_wrapper = "__wrapped__" in getattr(value, "__dict__", ()) and not _is_users(type(value))
+        if is_wrapper or isinstance(value, staticmethod | classmethod):
             return [value.__wrapped__]  # Such as a compiled kernel, or a function with a cache.
         if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
             return [value.detach().cpu().double().numpy()]  # Its pickle holds its address.
-        reduced = value.__reduce_ex__(4)
+        reducer = copyreg.dispatch_table.get(type(value))
+        reduced = reducer(value) if reducer else value.__reduce_ex__(4)
         if isinstance(reduced, str):
             if isinstance(value, BuiltinFunctionType):
                 self.modules.add(value.__module__ or "")
@@ -134,6 +135,10 @@ class State:
 def is_file(path: Path) -> bool:
     """Unlike `Path.is_file`, this takes any text, however long."""
     return os.path.isfile(path)  # noqa: PTH113
+
+
+def _is_users(kind: type) -> bool:
+    return kind.__module__ == "__main__" or is_user_module(kind.__module__)
 
 
 def _instructions(code: CodeType) -> Iterator[tuple[Any, ...]]:

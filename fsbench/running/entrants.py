@@ -70,8 +70,7 @@ def learners(
         listed = named[task] or [learner for learner in registry.all(kind) if learner.family in families]
         for learner in listed:
             learner.require()
-        # The evaluation's version stands for a built-in learner's code.
-        cards = {learner_card(one, "" if one.is_built_in else versions.of(one).code): one for one in listed}
+        cards = {learner_card(learner, versions.of(learner).code): learner for learner in listed}
         chosen[task] = {card: cards[card] for card in sorted(cards, key=listing_order)}
     return chosen
 

@@ -25,6 +25,7 @@ def extract_guarded(
     if extractor.is_built_in or pickling_fault(extractor):
         return extract(clouds, spec, registry, progress=progress, **options)
     version = Versions(guarded, cache_folder() / "features").with_parameters(extractor, given)
+    version.watch_named_files()
 
     def listen(message: Any) -> None:
         if isinstance(message, FileUse):

@@ -1,5 +1,6 @@
 """Running other people's code outside cells: importing it, loading its data, checking it."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -85,6 +86,7 @@ def pickling_fault(plugin: Plugin) -> str:
 def result_of(outcome: Outcome, who: str = "") -> Any:
     """Return what a function returned, or raise what it raised. Any other end is a `PluginFailure`."""
     if outcome.status == "ok":
+        print(outcome.log, end="", file=sys.stderr)
         return outcome.value
     if outcome.error:
         raise outcome.error(outcome.value)

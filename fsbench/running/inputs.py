@@ -21,6 +21,7 @@ from fsbench.data.download import supplied_folder
 from fsbench.data.lookup import find_source
 from fsbench.data.source import Access, DataSource
 from fsbench.records import codec
+from fsbench.records.reading import read_selection, selection_files
 from fsbench.records.schema import Absence, DataCard
 from fsbench.records.store import Store
 from fsbench.registry.catalog import Registry
@@ -203,7 +204,12 @@ class Inputs:
 
     @cached_property
     def _stored_cards(self) -> list[DataCard]:
-        return self._store.data_cards()
+        """The cards of what reports show. A table that equals an earlier state of another is not that one."""
+        store, cards = self._store, []
+        for home in store.homes():
+            with suppress(InputError):  # Whoever needs its figures reports a damaged record.
+                cards.append(read_selection(selection_files(home / store.view(home).settings[0])[0]).data)
+        return cards
 
 
 def _is_free(name: str, card: DataCard, taken: list[DataCard]) -> bool:

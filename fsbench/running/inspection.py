@@ -28,6 +28,8 @@ class Inspection:
     digest: str
     files: Mapping[str, str | None]
     """The files that the plugin reads, with their digests, and those that it writes, with none."""
+    named: tuple[str, ...]
+    """The further files that its strings name. It may read them or write them."""
 
 
 def inspect_plugin(place: Workplace, pickled: bytes, given: Mapping[str, Any], probes: bool) -> Inspection:
@@ -39,22 +41,23 @@ def inspect_plugin(place: Workplace, pickled: bytes, given: Mapping[str, Any], p
         state = State([plugin, given])
         answer = _steady_answer(plugin, given) if probes else "no answer"
         modules = state.modules | observer.imported
-        files, outputs = _files_used(observer, state, modules, home)
+        files, outputs = _files_used(observer, modules, home)
         code = [home / name for name in files if name.endswith(".py")]
         modules |= {one.module for file in code for one in syntax_of(file).imports if not one.level}
         libraries = library_versions(modules)
+    named = tuple(str(file) for file in state.files if can_be_input(file.absolute()))
     # Code is known by its content alone, so that a plugin's file can be renamed.
     contents = sorted(("" if name.endswith(".py") else Path(name).name, one) for name, one in files.items())
-    return Inspection(digest(state.digest, contents, libraries, answer), files | dict.fromkeys(outputs))
+    return Inspection(
+        digest(state.digest, contents, libraries, answer), files | dict.fromkeys(outputs), named
+    )
 
 
-def _files_used(
-    observer: Observer, state: State, modules: set[str], home: Path
-) -> tuple[dict[str, str], set[str]]:
+def _files_used(observer: Observer, modules: set[str], home: Path) -> tuple[dict[str, str], set[str]]:
     """Return the digest of each input, and the outputs. Imports that the probe did not reach count too."""
     outputs = observer.written | observer.rewritten
     outputs |= {name for name in observer.read if not (home / name).exists()}
-    found = [home / name for name in observer.read.keys() - outputs] + state.files
+    found = [home / name for name in observer.read.keys() - outputs]
     found += [file for module in filter(is_user_module, modules) for file in module_files(module)]
     inputs = with_user_imports(file.absolute() for file in found if can_be_input(file.absolute()))
     names = {short_name(file, home) for file in inputs} - outputs

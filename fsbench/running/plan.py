@@ -1,4 +1,4 @@
-"""Which cells a request means on a data set, and how much of each is stored. Nothing is written here."""
+"""Which cells a request means on a data set, and how much of each is stored. Planning writes nothing."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -51,6 +51,13 @@ class Planner:
         self._learners = entrants.learners(request, self.protocol, registry, versions)
         self._shard, self._shards = request.shard_place()
         self._published = None if request.beside is None else Store(request.beside).require()
+
+    def watch_named_files(self) -> None:
+        """List the files that the plugins and their parameters name. This writes to the cache."""
+        for entrant in self.entrants:
+            self._versions.of(entrant.selector).watch_named_files(entrant.parameters.values())
+        for learner in (one for listed in self._learners.values() for one in listed.values()):
+            self._versions.of(learner).watch_named_files()
 
     def plan(self, data: DataCard) -> Plan:
         if data.features < 2:

@@ -100,8 +100,7 @@ def execute(request: Request, listener: Listener) -> Finished:
         entered = {entrant.card.label for entrant in planner.entrants}
         check_writable(store.folder)
         with store.locked():
-            for entrant in planner.entrants:
-                versions.of(entrant.selector).watch_named_files(entrant.parameters.values())
+            planner.watch_named_files()
             ledger = Ledger(store, entered, listener.notice)
             schedule = Schedule(request, inputs, planner, ledger, listener.notice)
             outcomes = Dispatcher(request, versions).compute(schedule, pool, listener.notice)

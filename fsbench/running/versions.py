@@ -15,6 +15,7 @@ import cloudpickle
 from fsbench.core.arrays import digest
 from fsbench.core.errors import ContractError
 from fsbench.core.storage import write_text
+from fsbench.learners.contract import Learner
 from fsbench.registry.fingerprint import file_digest, fingerprint
 from fsbench.registry.observer import FileUse, short_name
 from fsbench.registry.plugin import Plugin
@@ -51,9 +52,11 @@ class WatchList:
 
     def note(self, use: FileUse) -> None:
         with self._lock:
-            if use.digest is None and use.name in self._now:
+            if use.digest is None:
+                # Temporary files would pile up.
+                self._first = {name: one for name, one in self._first.items() if one or is_file(Path(name))}
                 self._first[use.name] = None
-                del self._now[use.name]
+                self._now.pop(use.name, None)
             elif use.digest and use.name not in self._first:
                 self._first[use.name] = self._now[use.name] = use.digest
             elif use.digest and self._now.get(use.name, use.digest) != use.digest:
@@ -69,14 +72,16 @@ class Version:
     code: str
     files: Mapping[str, str | None] = field(default_factory=dict)
     """What inspecting it saw it read and write, as `Job.files` takes it."""
+    named: tuple[str, ...] = ()
     watched: WatchList | None = None
 
     def listen(self, message: object) -> None:
         if self.watched and isinstance(message, FileUse) and message.name not in self.files:
             self.watched.note(message)
 
-    def watch_named_files(self, parameters: Iterable[object]) -> None:
-        for value in parameters:
+    def watch_named_files(self, parameters: Iterable[object] = ()) -> None:
+        """A library may read a file that the code or a parameter names, without Python's knowing."""
+        for value in (*self.named, *parameters) if self.watched else ():
             if isinstance(value, str | Path) and is_file(path := Path(value)):
                 self.listen(FileUse(short_name(path, Path.cwd()), file_digest(path)))
 
@@ -95,7 +100,8 @@ class Versions:
 
     def with_parameters(self, plugin: Plugin, given: Mapping[str, Any]) -> Version:
         if plugin.is_built_in:
-            return Version(fingerprint(plugin.module))
+            # The evaluation's version stands for a built-in learner's code.
+            return Version("" if isinstance(plugin, Learner) else fingerprint(plugin.module))
         from fsbench.running.inspection import inspect_plugin
 
         if fault := pickling_fault(plugin):
@@ -109,8 +115,9 @@ class Versions:
             inspect = partial(inspect_plugin, pickled=pickled, given=given, probes=probes)
             outcome = self._guarded.run(plugin.origin, inspect, timeout=timeout, memory=self._guarded.memory)
             if outcome.status == "ok":
-                watched = WatchList(self._folder / f"{outcome.value.digest}.json")
-                return Version(digest(outcome.value.digest, watched.changes), outcome.value.files, watched)
+                found = outcome.value
+                watched = WatchList(self._folder / f"{found.digest}.json")
+                return Version(digest(found.digest, watched.changes), found.files, found.named, watched)
         return Version(uuid.uuid4().hex)  # Its cells will most likely say why it cannot be loaded.
 
     def files_read(self, plugins: Iterable[Plugin]) -> tuple[str, ...]:

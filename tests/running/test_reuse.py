@@ -4,7 +4,6 @@ import shutil
 
 import pandas as pd
 import pytest
-from runs import write_plugin
 
 import fsbench
 from fsbench.data.manifest import Manifest
@@ -14,6 +13,7 @@ from fsbench.running.cards import data_card
 from fsbench.running.plan import Planner
 from fsbench.running.request import Listener, Request
 from fsbench.running.versions import Versions
+from runs import write_plugin
 
 pytestmark = pytest.mark.slow
 

@@ -6,6 +6,7 @@ import pytest
 
 import fsbench
 from fsbench.core.errors import ContractError
+from fsbench.selection.checks import all_checks, run_check
 
 LOCK = threading.Lock()
 
@@ -59,6 +60,49 @@ def test_a_false_claim_to_be_nested():
         fsbench.check(liar)
 
 
+@pytest.mark.parametrize(
+    ("declared", "advice"),
+    [
+        ({"tasks": ("classification", "regression")}, "a numeric target: TypeError.*declares regression"),
+        ({"sparse": True}, "sparse input: .*declares sparse=True"),
+    ],
+)
+def test_what_a_selector_declares_is_tried(declared, advice):
+    def counts(X, y):
+        return spread_of_means(np.asarray(X), y) + 0 * len(np.bincount(y))
+
+    fsbench.check(fsbench.selector(counts))
+    with pytest.raises(ContractError, match=advice):
+        fsbench.check(fsbench.selector(**declared)(counts))
+
+
+def test_a_selector_for_regression_alone_gets_a_numeric_target_in_every_check():
+    @fsbench.selector(tasks="regression")
+    def covariance(X, y):
+        assert y.dtype == float
+        return np.abs((y - y.mean()) @ X)
+
+    assert {result.status for result in all_checks(covariance.fsbench_plugin, {}, run_check)} == {"ok"}
+
+
+@pytest.mark.slow
+def test_a_crash_an_exit_or_a_hang_fails_a_check_and_not_the_command(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import ctypes, os, fsbench\n"
+        "@fsbench.selector\n"
+        "def crashes(X, y):\n    ctypes.string_at(0)\n"
+        "@fsbench.selector\n"
+        "def leaves(X, y):\n    os._exit(0)\n"
+        "@fsbench.selector\n"
+        "def hangs(X, y):\n    while True: pass\n"
+    )
+    printed = cli("check", "mine.py", "--timeout", 0.5, status=1).stdout
+    _, crashes, leaves, hangs = re.split(r"(?m)^(?:crashes|leaves|hangs)\n", printed)
+    assert "Its process" in crashes and "exited with status 0" in leaves
+    assert "more than 0.5 s" in hangs and hangs.endswith("3 to mend.\n")
+
+
+@pytest.mark.slow
 def test_the_command_on_a_file(cli, tmp_path):
     (tmp_path / "mine.py").write_text(
         "import fsbench\n"
@@ -78,6 +122,7 @@ def test_the_command_on_a_file(cli, tmp_path):
     assert "mine.py, line 10" in peeks and "gets y=None" in peeks and peeks.endswith("2 to mend.\n")
 
 
+@pytest.mark.slow
 def test_the_command_on_a_name_a_typo_and_a_broken_file(cli, tmp_path):
     assert cli("check", "fisher").stdout.endswith("All checks passed.\n")
     assert "Did you mean 'fisher'" in cli("check", "fischer", status=2).stderr

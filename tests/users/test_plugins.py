@@ -3,13 +3,18 @@
 import os
 import re
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
+QUICK = ("-d", "diabetes", "--regressor", "ridge", "--sizes", 2, "-j", 1, "--offline")
 PLUGIN = """
 import fsbench
 {imports}
 
 @fsbench.selector(name="{name}", supervised=False)
 def method(X, y):
-    return X.std(axis=0) * {factor}
+    return (X**3).sum(axis=0) * {factor}
 """
 
 
@@ -27,11 +32,13 @@ def install(site, package, **modules):
 def test_broken_and_clashing_plugins_are_reported_and_the_others_work(cli, tmp_path):
     install(tmp_path / "site", "broken", __init__="import no_such_library")
     install(tmp_path / "site", "aardvark", __init__=PLUGIN.format(imports="", name="Fisher", factor="None"))
+    install(tmp_path / "site", "leaving", __init__="import os; os._exit(3)")
     env = install(tmp_path / "site", "sound", __init__=PLUGIN.format(imports="", name="sound", factor=1))
     (tmp_path / "quits.py").write_text("raise SystemExit('no licence')")
-    done = cli("run", "--plugin", "quits.py", "-s", "sound", "-s", "fisher", "-d", "wine", "-j", 1, env=env)
+    done = cli("run", "--plugin", "quits.py", "-s", "sound", "-s", "fisher", *QUICK, env=env)
     assert "4 computed, 0 reused, 0 failed" in done.stdout
-    for problem in "broken failed to load.*no_such_library", "'Fisher' of aardvark is left out", "no licence":
+    problems = "broken failed to load.*no_such_library", "'Fisher' of aardvark is left out", "no licence"
+    for problem in *problems, "leaving failed to load.*status 3":
         assert len(re.findall(problem, done.stderr)) == 1
 
 
@@ -41,7 +48,7 @@ def test_an_edit_recomputes_that_plugins_cells_and_no_others(cli, tmp_path):
     (tmp_path / "loose.py").write_text(PLUGIN.format(imports="", name="loose", factor="+1"))
 
     def run():
-        command = "run", "--plugin", "loose.py", "-s", "loose", "-s", "packaged", "-d", "wine", "-j", 1
+        command = "run", "--plugin", "loose.py", "-s", "loose", "-s", "packaged", *QUICK
         computed = re.search(r"(\d+) computed", cli(*command, env=env).stdout)[1]
         rows = cli("export", "results").stdout.splitlines()
         scores = {name: [row for row in rows if f",{name}," in row] for name in ("loose", "packaged")}

@@ -8,12 +8,15 @@ import pickle
 import sys
 import threading
 import traceback
+from types import FunctionType
 
 import cloudpickle
+from numba.core import caching, dispatcher
 
 from fsbench.core import errors
-from fsbench.core.compiling import watching_compiler
+from fsbench.core.compiling import KernelCache, watching_compiler
 from fsbench.registry import catalog
+from fsbench.registry.libraries import is_user_file
 from fsbench.registry.observer import Observer
 from fsbench.running.workers.job import Outcome, Workplace
 
@@ -40,8 +43,10 @@ def serve() -> None:
         job, shipped = pickle.load(inbox)
         data = data if shipped is None else shipped
         os.chdir(home)
-        if job.origins:
-            observer = observer or Observer(functools.partial(send, "file"))
+        if job.origins and observer is None:
+            observer = Observer(functools.partial(send, "file"))
+            dispatcher.FunctionCache = _kernel_cache
+        if job.origins and observer:
             observer.expect(job.files)
         try:
             function = pickle.loads(job.pickled)
@@ -51,6 +56,12 @@ def serve() -> None:
             send("outcome", Outcome("ok", result))
         except BaseException as error:
             send("outcome", _failure(error))
+
+
+def _kernel_cache(function: FunctionType) -> object:
+    """Under a plain `numba.njit(cache=True)` too, an edit to a helper must replace the machine code."""
+    is_users = is_user_file(function.__code__.co_filename)
+    return KernelCache(function) if is_users else caching.FunctionCache(function)
 
 
 def _failure(error: BaseException) -> Outcome:

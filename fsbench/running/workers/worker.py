@@ -47,7 +47,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=os.environ | dict.fromkeys(THREAD_LIMITS, "1") | {guard.MARK: mark},
+            env=os.environ | dict.fromkeys(THREAD_LIMITS, "1") | {"PYTHONHASHSEED": "0", guard.MARK: mark},
             **_APART,
         )
         self._guard = subprocess.Popen(
