@@ -238,7 +238,9 @@ def test_a_set_of_the_selectors_own_size_is_scored_too():
     record = evaluate("fair", six, table(), (2, 10), learners=["knn", "forest"])
     assert record.scores[0].has_own_size
     assert record.selection.subsets.own_sizes == (6,) * 5
-    expected = by_size(evaluate("fair", "fisher", table(), (2, 6, 10), learners=["knn", "forest"]), "accuracy")
+    expected = by_size(
+        evaluate("fair", "fisher", table(), (2, 6, 10), learners=["knn", "forest"]), "accuracy"
+    )
     assert by_size(record, "accuracy") == pytest.approx(expected[:, [0, 2, 1]])
 
 

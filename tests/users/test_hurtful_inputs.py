@@ -27,13 +27,14 @@ def exported(cli, folder="results"):
     return pd.read_csv(io.StringIO(cli("export", folder).stdout))
 
 
-def test_constant_columns_gaps_and_tiny_classes_in_a_whole_run(cli, tmp_path):
+@pytest.mark.slow
+def test_constant_columns_missing_values_and_tiny_classes_in_a_whole_run(cli, tmp_path):
     frame = table().assign(flat=7.0, spike=np.arange(45) == 9)
     frame.loc[[0, 1, 2], "label"] = ["one", "two", "two"]
     frame.loc[[4, 5, 6], "f1"] = np.nan
     frame.to_csv(tmp_path / "t.csv", index=False)
     done = cli("run", "-s", "fisher", "-s", "fsso", "-s", "mi", "-d", "t.csv", "--target", "label", "-j", 1)
-    assert done.stderr.count("3 empty cells") == done.stderr.count("one or two rows") == 1
+    assert done.stderr.count("3 missing values") == done.stderr.count("one or two rows") == 1
     assert "Warning" not in done.stderr and not list((tmp_path / "results").rglob("*.log"))
     rows = exported(cli)
     assert set(rows.status) == {"ok"} and np.isfinite(rows[["accuracy", "balanced_accuracy"]]).all(axis=None)
@@ -42,16 +43,17 @@ def test_constant_columns_gaps_and_tiny_classes_in_a_whole_run(cli, tmp_path):
 def test_a_column_that_is_constant_only_in_the_training_rows_comes_last():
     frame = table().assign(f0=np.arange(45) == 44)
     data = Dataset.of(frame.drop(columns="label"), frame.label)
-    trial = Trial(data, Fold(np.arange(40), np.arange(40, 45)), 0)
+    trial = Trial(data, Fold(np.arange(40), np.arange(40, 45)), 0, seed=0)
     with warnings.catch_warnings(action="error"):
         assert fsbench.rank("fisher", trial.training.X, trial.training.y).order[-1] == 0
-        assert np.isfinite(trial.standardised(np.arange(8))[1]).all()
+        assert np.isfinite(trial.standardized(np.arange(8))[1]).all()
 
 
-def test_gaps_get_the_median_of_the_training_rows():
+def test_missing_values_get_the_median_of_the_training_rows():
     data = Dataset.of(np.c_[[1, 2, 9, np.nan, 100, 200, np.nan]], [0, 1, 0, 1, 0, 1, 0])
-    split = Trial(data, Fold(np.arange(4), np.arange(4, 7)), 0).split
-    assert (split.X_train[3, 0], split.X_test[2, 0]) == (2, 2)
+    trial = Trial(data, Fold(np.arange(4), np.arange(4, 7)), 0, seed=0)
+    train, test, _ = trial.standardized(np.arange(1))
+    assert trial.training.X[3, 0] == 2 and test[2, 0] == train[3, 0]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +61,7 @@ def test_gaps_get_the_median_of_the_training_rows():
     [
         ({"f5": [np.inf, *range(44)]}, "row 2 of 'f5' is infinite"),
         ({"label": "a"}, "only one class"),
-        ({"label": np.arange(45) / 7}, "continuous.*all different"),
+        ({"label": [f"case {row}" for row in range(45)]}, "identifier.*all different"),
     ],
 )
 def test_errors_name_their_cause(tmp_path, change, message):
@@ -68,6 +70,7 @@ def test_errors_name_their_cause(tmp_path, change, message):
         fsbench.run("fisher", tmp_path / "t.csv", target="label", out=tmp_path / "results")
 
 
+@pytest.mark.slow
 def test_matlab_files_of_any_type_and_orientation_give_one_result(cli, tmp_path):
     X, y = np.random.default_rng(0).integers(100, 256, (30, 8)), np.arange(30) % 2
     savemat(tmp_path / "plain.mat", {"X": X.astype(float), "Y": y[:, None]})
@@ -86,7 +89,8 @@ def test_scores_and_order_are_kept_apart():
             fsbench.rank(fsbench.selector(mistake), X, y)
 
 
-def test_ties_go_to_the_lower_index_whatever_the_number_of_jobs(cli, tmp_path):
+@pytest.mark.slow
+def test_ties_follow_one_rule_whatever_the_number_of_jobs(cli, tmp_path):
     frame = table()
     tied = pd.concat([frame[["f0", "f2"]].add_suffix(f"_{copy}") for copy in range(20)], axis=1)
     assert list(fsbench.rank("fisher", tied, frame.label).order[:20]) == list(range(1, 40, 2))
@@ -122,6 +126,7 @@ def test_discrete_estimators_bin_continuous_values(name):
     assert fsbench.rank(name, frame.drop(columns="label"), frame.label, k=2).order[0] == 2
 
 
+@pytest.mark.slow
 def test_a_run_on_noise_stays_at_chance_and_selectors_see_only_training_rows(tmp_path):
     @fsbench.selector
     def watched(X, y):

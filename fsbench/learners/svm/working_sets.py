@@ -26,7 +26,7 @@ def contest(
             # Mixed, so that the first working set holds both classes.
             rows = shuffler.permutation(np.r_[starts[a] : starts[a + 1], starts[b] : starts[b + 1]])
             bound = np.where(rows < starts[b], costs[a], -costs[b])
-            _solve_sizes(train, rows, bound, sizes, weights[place], intercepts[place])
+            solve_sizes(train, rows, bound, sizes, weights[place], intercepts[place])
         for step, size in enumerate(sizes):
             decisions = weights[:, step, :size] @ test[:, :size].T + intercepts[:, step, None]
             wins = decisions > ZERO
@@ -37,7 +37,7 @@ def contest(
 
 
 @compiled
-def _solve_sizes(
+def solve_sizes(
     X: Floats, rows: Ints, bound: Floats, sizes: Ints, weights: Floats, intercepts: Floats
 ) -> None:
     count = len(rows)

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 from fsbench import Floats, Ints
-from fsbench.learners.svm.working_sets import _solve_sizes
+from fsbench.learners.svm.working_sets import solve_sizes
 from fsbench_plugins.shared.target import row_weights
 
 
@@ -29,6 +29,6 @@ class Classifier:
         sizes, weights, intercepts = np.array([len(kept)]), np.zeros((1, len(kept))), np.empty(1)
         squares = np.zeros(len(kept))
         for rows, bounds in self.pairs:
-            _solve_sizes(columns, rows, bounds, sizes, weights, intercepts)
+            solve_sizes(columns, rows, bounds, sizes, weights, intercepts)
             squares += weights[0] ** 2
         return squares * cost
