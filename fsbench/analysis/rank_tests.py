@@ -14,6 +14,8 @@ from fsbench.core.arrays import Floats
 
 FEWEST_DATA_SETS = 5
 """Below this, Friedman's chi-squared approximation says nothing worth printing."""
+FEWEST_FOR_WILCOXON = 6
+"""Winning on all of five data sets still has a two-sided p of 1/16."""
 
 
 def ranks(scores: Floats) -> Floats:

@@ -104,7 +104,7 @@ class Result:
     def share(self, learner: int) -> float:
         """In a search, return the share of the features that was chosen, as the mean over folds."""
         sizes = (choice.size for scores in self.scores_of(learner) for choice in scores.choices)
-        return fmean(sizes) / self.selection.data.features
+        return float(fmean(sizes)) / self.selection.data.features
 
     @cached_property
     def surface(self) -> Floats | None:

@@ -13,7 +13,7 @@ from fsbench.analysis.results import Result
 from fsbench.analysis.standings import Standings
 from fsbench.core.arrays import Floats
 from fsbench.report.document import shown_name
-from fsbench.report.figures.curves import Curve, CurveChart
+from fsbench.report.figures.curves import MOST_COLOURED, Curve, CurveChart
 from fsbench.report.figures.heatmap import Band, HeatMap, Tile
 from fsbench.report.figures.ranks import RankDiagram
 from fsbench.report.figures.scatter import Point, RankTimeChart
@@ -55,7 +55,7 @@ def size_curves(
 def share_curves(contest: Contest, coloured: Sequence[str] = (), highlight: str = "") -> CurveChart:
     """Chart a search on the test rows: at each share of the features, the score of the best parameters."""
     if not coloured:
-        best = sorted(contest.contestants, key=lambda result: result.label != highlight)[: len(COLOURS)]
+        best = sorted(contest.contestants, key=lambda result: result.label != highlight)[:MOST_COLOURED]
         # Alphabetical order gives a selector the same colour on every data set.
         coloured = sorted((result.label for result in best), key=lambda label: (label != highlight, label))
     curves = [

@@ -29,7 +29,7 @@ def board_names(standings: Sequence[Standings]) -> list[str]:
 def breakdown(standings: Standings) -> dict[str, Standings]:
     """Return the standings on each kind of data and with each learner, where there are several."""
     board, kinds = standings.board, by_kind(standings.contests)
-    parts = {}
+    parts: dict[str, Standings] = {}
     if len(kinds) > 1:
         parts |= {kind.capitalize(): Standings(board, contests) for kind, contests in kinds.items()}
     if len(board.learner_titles) > 1 and len(standings.contests) > 1:

@@ -38,6 +38,8 @@ def recall(store: Store, name: str, stamp: str) -> str | None:
 
 
 def keep(store: Store, name: str, stamp: str, text: str = "") -> None:
-    if not store.cache.exists():
-        write_text(store.cache / ".gitignore", "*\n")
-    write_text(store.cache / f"{name}.stamp", f"{stamp}\n{text}")
+    """A stamp only saves time, so a folder that cannot take one is no error."""
+    with suppress(OSError):
+        if not store.cache.exists():
+            write_text(store.cache / ".gitignore", "*\n")
+        write_text(store.cache / f"{name}.stamp", f"{stamp}\n{text}")

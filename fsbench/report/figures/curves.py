@@ -134,7 +134,7 @@ class CurveChart(Chart):
         low = min(np.nanmedian(values) if self.zoomed else np.nanmin(values) for values in shown)
         high = max(np.nanmax(values) for values in shown)
         room = 0.06 * (high - low) or 0.5
-        axes.set_ylim(low - room, high + room)
+        axes.set_ylim(float(low - room), float(high + room))
         axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
         axes.tick_params(axis="y", left=False)
         axes.grid(axis="y")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fsbench.report.figures import style
 from fsbench.report.figures.chart import Chart
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 LEFT, BELOW, TOP, WIDTH, HEIGHT = 46, 38, 24, 500, 270
 SHORTEST_TIME = 1e-4
 LABEL_HEIGHT = 10
+LOOKS: dict[bool, dict[str, Any]] = {
+    True: {"label": "supervised", "marker": "o", "color": style.COLOURS[1]},
+    False: {"label": "unsupervised", "marker": "s", "color": style.COLOURS[0], "markerfacecolor": "none"},
+}
 # Where a name may stand, best first: its side, and how far it is raised.
 PLACES = [(side, rise) for rise in (0, 7, -7, 14, -14, 24, -24) for side in (1, -1)]
 
@@ -42,14 +46,9 @@ class RankTimeChart(Chart):
     def _draw(self) -> "Figure":
         figure = style.new_figure(LEFT + WIDTH + 16, BELOW + HEIGHT + TOP)
         axes = style.add_axes(figure, LEFT, BELOW, WIDTH, HEIGHT)
-        for supervised, label in (True, "supervised"), (False, "unsupervised"):
+        for supervised, look in LOOKS.items():
             if group := [point.position for point in self.points if point.supervised == supervised]:
-                look = (
-                    {"color": style.COLOURS[1]} if supervised else {"color": style.COLOURS[0], "mfc": "none"}
-                )
-                axes.plot(
-                    *zip(*group, strict=True), "o" if supervised else "s", markersize=6, label=label, **look
-                )
+                axes.plot(*zip(*group, strict=True), linestyle="none", markersize=6, **look)
         if self.chance is not None:
             axes.axhline(self.chance, color=style.MUTED, linewidth=0.9, linestyle="--", label="random")
         times = [point.position[0] for point in self.points]

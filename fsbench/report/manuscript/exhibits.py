@@ -120,7 +120,7 @@ def _scores(scope: Scope, learner: int | None) -> Exhibit:
     if learner is not None:
         caption += f" with {board.learner_titles[learner]}"
     caption += f": the mean ± the standard deviation over {_replicates(contests)}, where there are several. "
-    caption += "The best subset on each data set is bold."
+    caption += "The best selector on each data set is bold."
     if _is_tested(contests[0]):
         lines.append(
             ["Wins / ties / losses", *(_counts(contests, entry, focus, learner) for entry in entries)]
@@ -192,6 +192,8 @@ def _wilcoxon(name: str, standings: Standings, highlight: str) -> Exhibit:
         f"sets: p-values with Holm's correction for all pairs, bold below {LEVEL}. Selectors are in the "
         "order of their mean rank."
     )
+    if len(contests) < rank_tests.FEWEST_FOR_WILCOXON:
+        caption += f" No pair can be significant on fewer than {rank_tests.FEWEST_FOR_WILCOXON} data sets."
     return Exhibit(name, Tabular(["", *(_name(entry, highlight) for entry in entries[:-1])], lines), caption)
 
 

@@ -24,8 +24,8 @@ _DEFINITION = r"""% Letters that the document's font lacks are taken from letter
 \fi"""
 
 
-def fonts_for(letters: Sequence[str]) -> tuple[list[str], list[str]]:
-    """Return the installed font families that cover these letters, and the letters that none covers."""
+def fonts_for(letters: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    """Return the rcParams that draw these letters with installed fonts, and the letters that none has."""
     families, lacking = [], list(letters)
     upright = (
         font for font in font_manager.fontManager.ttflist if font.style == "normal" and font.weight == 400
@@ -36,7 +36,10 @@ def fonts_for(letters: Sequence[str]) -> tuple[list[str], list[str]]:
             if covered := [letter for letter in lacking if shapes.get_char_index(ord(letter))]:
                 families.append(font.name)
                 lacking = [letter for letter in lacking if letter not in covered]
-    return families, lacking
+    further = [family for family in families if family != OWN_FONT]
+    # matplotlib would embed an OpenType font as if it were TrueType, which only Type 3 avoids.
+    settings = {"font.family": [OWN_FONT, *further, "sans-serif"], "pdf.fonttype": 3}
+    return settings if further else {}, lacking
 
 
 def letter_files(letters: Sequence[str], overrides: Mapping[str, Any]) -> dict[str, bytes]:

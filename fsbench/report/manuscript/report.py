@@ -53,12 +53,9 @@ class Report:
         self._letters = sorted(
             letter for letter in set("".join(latex_files.values())) if not letter.isascii()
         )
-        families, lacking = letters.fonts_for(self._letters)
-        self._style = {
-            "font.family": list(dict.fromkeys([letters.OWN_FONT, *families, "sans-serif"])),
-            **(style or {}),
-        }
-        self.notes = scope.notes
+        font_settings, lacking = letters.fonts_for(self._letters)
+        self._style = {**font_settings, **(style or {})}
+        self.notes = list(scope.notes)
         if lacking:
             self.notes.append(
                 f"No installed font has the letters {''.join(lacking)}, so the PDFs show boxes for them."
