@@ -70,7 +70,7 @@ def _fold_rows(by_size: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     tally, task = scores.tally, selection.data.task
     values = {name: metric.by_fold(tally) for name, metric in METRICS.items() if metric.task == task}
     values["score"] = values[selection.setting.metric]
-    test_rows = tally.test_rows
+    test_rows = tally.test_rows.tolist()
     for step, row in enumerate(by_size):
         for fold, repeat in enumerate(tally.repeats):
             size = row["k"]

@@ -40,8 +40,10 @@ def tidy_frame(records: Iterable[Record]) -> "pd.DataFrame":
 def with_metric(frame: "pd.DataFrame", name: str) -> "pd.DataFrame":
     """Make another metric or a measure the score. The data sets of the other task keep their own.
 
-    A result that lacks it is dropped, and so is a size at which only some of the selectors have it.
+    A result that lacks it is dropped, and so is a size at which only some of the selectors have it, such as
+    a selector's own.
     """
+    frame = frame[~frame["own_size"]]
     applies = frame["task"].isin([METRICS[name].task] if name in METRICS else frame["task"])
     frame = frame.assign(
         metric=frame["metric"].mask(applies, name), score=frame["score"].mask(applies, frame[name])

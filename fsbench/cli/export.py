@@ -28,5 +28,5 @@ def command(folder: str, everything: bool, by: str | None, features: bool) -> No
         frame = fold_frame(records) if by else export_frame(records)
     frame = frame.astype({"k": "Int64"})
     for name in frame.select_dtypes(exclude=["number", "bool"]):
-        frame[name] = frame[name].map(spreadsheet_safe)
+        frame[name] = frame[name].map({text: spreadsheet_safe(text) for text in frame[name].unique()})
     frame.to_csv(sys.stdout, index=False, lineterminator="\n")

@@ -13,6 +13,7 @@ SHORT_HEADERS = {
     "Mean rank": "Rank",
     "Balanced accuracy": "Bal. acc.",
     "Gain over random": "Over random",
+    "R² \N{MULTIPLICATION SIGN} 100": "R²",
     "Gain in R²": "Over random",
     "Wins / ties / losses": "W / T / L",
 }

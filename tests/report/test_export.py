@@ -64,6 +64,15 @@ def test_by_fold_has_a_row_for_each_seed_repeat_and_fold(tmp_path):
         assert {row["own_size"] for row in same} == {pooled["own_size"]} == {str(pooled["k"] == "7")}
 
 
+def test_by_fold_holds_both_tasks_and_each_folds_own_choice(tmp_path):
+    made = [record("a", "classes", 0.9, protocol="tuned"), record("a", "prices", 0.75, task="regression")]
+    rows = exported(stored(tmp_path, made), "--by", "fold")
+    assert {(row["task"], row["test_rows"], row["score"]) for row in rows if row["k"] == "50"} == {
+        ("classification", "20", "0.9"),
+        ("regression", "20", "0.75"),
+    }
+
+
 def test_features_are_named_in_their_order(tmp_path):
     plain = {"sizes": (1, 2), "folds": 2}
     nested = with_subsets(

@@ -59,7 +59,7 @@ def board(tmp_path_factory):
 @pytest.mark.slow
 def test_the_tutorial_reuses_published_selections_and_compiles(follow, cli):  # noqa: F811
     data = ("-d", "wine", "-d", "breast_cancer", "-d", "diabetes")
-    cli("run", "-s", "fisher", "-s", "mrmr", "-s", "mi", *data, "--offline", "--out", "fsbench/leaderboard")
+    cli("run", "-s", "fisher", "-s", "mrmr", *data, "--offline", "--out", "fsbench/leaderboard")
     session, (printed,) = follow("report.md")
     assert "Cells: 12 computed" in printed, "only the four settings of the new method, on three data sets"
     page = Path("paper/README.md").read_text("utf-8")
@@ -159,7 +159,8 @@ def test_a_smaller_error_wins_and_is_never_averaged(tmp_path):
 
 
 def test_a_measure_is_compared_at_the_sizes_at_which_all_have_it(tmp_path):
-    made = records({"one": {"everywhere": 0.8, "once": 0.8, "all-features": 0.9}})
+    made = records({"one": {"everywhere": 0.8, "once": 0.8, "all-features": 0.9}}, sizes=(5, 7, 50))
+    made[0] = record("everywhere", "one", 0.8, sizes=(5, 7, 50), own_set=0.9)
     made[0].selection.measures["kmeans_nmi"] = [0.1, 0.6, 0.2]
     made[1].selection.measures["kmeans_nmi"] = [None, 0.5, None]
     report = fsbench.Report(stored(tmp_path, made), metric="kmeans_nmi")
