@@ -73,7 +73,7 @@ def command(everything: bool, strict: bool, **options: Any) -> None:
 
         finished = execute(request_from(options), Listener(notice, progress_bar))
     if finished.records:
-        click.echo(f"\n{summary(finished.records + finished.beside)}\n")
+        click.echo(f"\n{summary(finished.records + finished.beside, finished.page.parent)}\n")
     reused = len(finished.records) - finished.computed
     click.echo(f"Cells: {finished.computed} computed, {reused} reused, {len(finished.failed)} failed.")
     click.echo(f"Leaderboard: {finished.page}")
