@@ -1,5 +1,7 @@
 """`fsbench run`."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -66,6 +68,9 @@ def command(everything: bool, strict: bool, **options: Any) -> None:
     """
     if not (everything or any(options[name] for name in ("selectors", "datasets", "suites", "plugins"))):
         raise click.UsageError("Say what to run: --all, or selectors with -s and data sets with -d.")
+    # Most objects come from imports and last to the end, so looking for garbage among them is wasted.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     with stopping("Finished cells are kept, and the same command resumes."):
         from fsbench.report.terminal import summary
         from fsbench.running.request import Listener

@@ -1,36 +1,20 @@
 """Digests of source code. They hold no path, and comments, docstrings and formatting do not move them."""
 
-import ast
 import functools
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from fsbench.core.arrays import digest
 from fsbench.registry.libraries import is_user_module, top_level_paths
+from fsbench.registry.syntax import syntax_of
 
 BUILT_IN_CODE = ("fsbench_plugins", "fsbench.core.scaling", "fsbench.learners")
 """What counts as a built-in plugin's code, if it imports it. The host's version stands for the rest."""
 
 ESTIMATOR_LIBRARIES = {"sklearn": "scikit-learn", "lightgbm": "lightgbm"}
 """A built-in plugin that imports one of these leaves its method to it, so its version counts."""
-
-
-@dataclass(frozen=True)
-class Import:
-    module: str
-    level: int = 0
-    """The number of leading dots."""
-
-
-@dataclass(frozen=True)
-class Syntax:
-    digest: str
-    imports: tuple[Import, ...]
-    """All that it may import, also inside functions. Some name an attribute, not a module."""
 
 
 @functools.cache
@@ -65,10 +49,6 @@ def module_files(module: str) -> list[Path]:
     """Return the files that importing a module runs: its own and its packages'. Nothing is imported."""
     below = module.split(".")[1:]
     return [file for top in top_level_paths(module) for file in _files_along(top, below)]
-
-
-def syntax_of(file: Path) -> Syntax:
-    return _parsed(file.read_bytes())
 
 
 def _files_along(path: Path, below: list[str]) -> Iterator[Path]:
@@ -120,59 +100,3 @@ def _estimator_versions(file: Path) -> list[str]:
     packages = {imported.module.partition(".")[0] for imported in syntax_of(file).imports}
     names = [name for package, name in ESTIMATOR_LIBRARIES.items() if package in packages]
     return [f"{name} {found.version}" for name in names for found in metadata.distributions(name=name)]
-
-
-@functools.cache
-def _parsed(source: bytes) -> Syntax:
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError):  # Its text still counts, and importing it reports the fault.
-        return Syntax(digest(source.hex()), ())
-    words: list[str] = []
-    imports: list[Import] = []
-    _spell(tree, words, imports)
-    return Syntax(digest(" ".join(words)), tuple(imports))
-
-
-def _spell(node: Any, words: list[str], imports: list[Import]) -> None:
-    """Write a tree out. Unlike `ast.dump` it omits empty fields, which differ between Python's versions."""
-    if isinstance(node, ast.Constant):
-        words.append(ascii(node.value))
-        return
-    if not isinstance(node, ast.AST):
-        words.append(str(node))
-        return
-    imports += _imports_of(node)
-    words.append(type(node).__name__)
-    for name in node._fields:
-        value = getattr(node, name, None)
-        if isinstance(value, list):
-            children = [child for child in value if not _does_nothing(child, node)]
-        else:
-            children = [] if value is None else [value]
-        if children:
-            words.append(f"{name}(")
-            for child in children:
-                _spell(child, words, imports)
-            words.append(")")
-
-
-def _does_nothing(node: Any, parent: ast.AST) -> bool:
-    if isinstance(node, ast.Expr):
-        return isinstance(node.value, ast.Constant)
-    if isinstance(parent, ast.JoinedStr):
-        return isinstance(node, ast.Constant) and node.value == ""
-    return isinstance(node, ast.Pass)
-
-
-def _imports_of(node: ast.AST) -> list[Import]:
-    if isinstance(node, ast.Import):
-        return [Import(alias.name) for alias in node.names]
-    if isinstance(node, ast.ImportFrom):
-        prefix = f"{node.module}." if node.module else ""
-        return [Import(prefix + alias.name, node.level) for alias in node.names]
-    if isinstance(node, ast.Call) and node.args and isinstance(name := node.args[0], ast.Constant):
-        called = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
-        if called in ("import_module", "__import__") and isinstance(name.value, str):
-            return [Import(name.value.lstrip("."), len(name.value) - len(name.value.lstrip(".")))]
-    return []

@@ -13,11 +13,12 @@ from fsbench.clouds.features import features_of
 from fsbench.clouds.shapes import Clouds
 from fsbench.core.arrays import Floats, digest
 from fsbench.learners.contract import Classifier, Learner, Problem
-from fsbench.registry.fingerprint import file_digest, module_files, syntax_of, with_user_imports
+from fsbench.registry.fingerprint import file_digest, module_files, with_user_imports
 from fsbench.registry.libraries import is_user_module, library_versions
 from fsbench.registry.observer import Observer, can_be_input, short_name
 from fsbench.registry.plugin import Plugin
 from fsbench.registry.state import State
+from fsbench.registry.syntax import syntax_of
 from fsbench.running.workers.job import Workplace
 from fsbench.selection.checks import sample_ranking, sample_table
 from fsbench.selection.contract import Selector
