@@ -136,7 +136,7 @@ class Result:
     def lead_over(self, other: "Result", learner: int | None = None) -> Interval:
         """Return the paired difference in score."""
         chosen = _places(learner)
-        difference = self.score_with(learner) - other.score_with(learner)
+        difference = float(self.curves[chosen].mean() - other.curves[chosen].mean())
         if self.folds > 1 and self.metric in METRICS:
             by_fold = (self._fold_parts - other._fold_parts)[:, chosen].mean(axis=1)
             known = by_fold[~np.isnan(by_fold)]

@@ -29,10 +29,17 @@ COLOURED_ON_PAGES = 6
 def size_curves(
     contest: Contest, coloured: Sequence[str] = (), highlight: str = "", bands: bool = False
 ) -> CurveChart:
-    """Chart the score against the number of features. `coloured` defaults to the best selectors."""
+    """Chart the score against the number of features.
+
+    `coloured` defaults to the best selectors, and those that the user gave a display name.
+    """
     if not coloured:
         count = len(COLOURS) if len(contest.contestants) <= len(COLOURS) else COLOURED_ON_PAGES
-        coloured = [result.label for result in contest.contestants[:count]]
+        coloured = [
+            result.label
+            for place, result in enumerate(contest.contestants)
+            if place < count or result.card.display_name
+        ][:MOST_COLOURED]
     scale, panels = contest.quantity.scale, [learner.name for learner in contest.learners]
     curves = []
     for result in contest.best_first:

@@ -10,7 +10,7 @@ from fsbench.core.storage import write_text
 from fsbench.records.store import Store
 from fsbench.report.files import text_of
 
-_PACKAGES = ("fsbench.analysis", "fsbench.records", "fsbench.report", "fsbench_datasets.studies")
+_PACKAGES = ("fsbench", "fsbench_datasets.studies")
 
 
 def digest_of_files(paths: Iterable[Path]) -> str:

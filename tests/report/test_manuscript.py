@@ -13,6 +13,7 @@ from scipy import stats
 import fsbench
 from fsbench.analysis.export import fold_frame
 from fsbench.cli import main
+from fsbench.records.store import Store
 from fsbench.report.manuscript.bibliography import Bibliography
 from fsbench.report.manuscript.folder import write_folder
 from report.invented import record, records, stored
@@ -149,6 +150,15 @@ def test_a_request_that_cannot_be_met_says_why_and_writes_nothing(board, tmp_pat
     done = CliRunner().invoke(main, ["report", str(board), "--out", str(tmp_path / "paper"), *options])
     assert done.exit_code == 2 and message in done.output
     assert not (tmp_path / "paper").exists()
+
+
+def test_stale_results_are_left_out_and_named(tmp_path):
+    Store(stored(tmp_path, records(TWO))).mark_latest(
+        record("good", "set0", 1, card={"code": "new"}).selection
+    )
+    report = fsbench.Report(tmp_path)
+    assert "good" not in table(report, "scores")["set0"]
+    assert report.notes == ["Selectors with stale results, which count as not run: good."]
 
 
 def test_a_smaller_error_wins_and_is_never_averaged(tmp_path):

@@ -89,5 +89,11 @@ def test_tuned_results_of_another_setting_are_not_set_beside(pages_of):
     assert by_selector(tables(pages["studies/fsso.md"])[1])["fsso"]["svm, tuned"] == "n/a"
 
 
+def test_claims_are_judged_under_the_newest_evaluation_alone(pages_of):
+    pages = pages_of(experiment("ModelNet40", 0.5) + experiment("IntrA", 0.9, evaluation=2))
+    assert verdicts(pages, "beats all features")[0] == "held (2 of 2, some data sets not run)"
+    assert "earlier version of the evaluation" in pages["studies/fsso.md"]
+
+
 def test_there_is_no_page_without_paper_or_tuned_records(pages_of):
     assert "studies/fsso.md" not in pages_of(experiment("USPS", 0.9, "fair") + experiment("mine", 0.9))

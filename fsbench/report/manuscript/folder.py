@@ -11,6 +11,7 @@ from fsbench.report.files import refuse_files_for_folders, text_of
 LISTING = ".fsbench-report"
 """It holds a digest of each file as it was written."""
 SUBFOLDERS = ("figures", "tables")
+SUFFIXES = (".bib", ".md", ".pdf", ".svg", ".tex")
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -18,7 +19,7 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
     refuse_files_for_folders(folder, SUBFOLDERS)
     listed = set(text_of(folder / LISTING).split())
     paths = (path for place in ("", *SUBFOLDERS) for path in (folder / place).glob("*") if path.is_file())
-    found = {path.relative_to(folder).as_posix(): path for path in paths}
+    found = {path.relative_to(folder).as_posix(): path for path in paths if path.suffix in SUFFIXES}
     on_disk = {name: _digest(name, path.read_bytes()) for name, path in found.items()}
     fresh = {name: _digest(name, content) for name, content in files.items()}
     changed = [name for name in files if on_disk.get(name) != fresh[name]]

@@ -1,6 +1,6 @@
 """Finding the selectors, data sets and metric that a report is about."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -39,7 +39,9 @@ def scope_of(
     metric: str | None,
     protocol: str | None,
 ) -> Scope:
-    frame = _of_protocol(frame[frame["status"] != "stale"], protocol)
+    frame = _of_protocol(frame, protocol)
+    is_stale = frame["status"] == "stale"
+    frame, stale = frame[~is_stale], set(frame["selector"][is_stale])
     cards = {selection.selector.label: selection.selector for selection in frame["selection"]}
     focus = _highlighted(highlight, frame, cards) if highlight else ""
     required = {label for name in selectors for label in _labels(name, frame, cards)} | ({focus} - {""})
@@ -60,11 +62,11 @@ def scope_of(
     names = {entry.card.name for entry in table.contestants}
     variants = frame[frame["selector"].isin({label for label in cards if cards[label].name in names})]
     with_variants = [contest for board in boards_of(variants) for contest in board.contests]
-    return Scope(standings, by_headline, with_variants, focus, _notes(boards, standings))
+    return Scope(standings, by_headline, with_variants, focus, _notes(boards, standings, stale))
 
 
 def _of_protocol(frame: pd.DataFrame, protocol: str | None) -> pd.DataFrame:
-    present = [name for name in PROTOCOLS if name in set(frame["protocol"])]
+    present = [name for name in PROTOCOLS if name in set(frame["protocol"][frame["status"] != "stale"])]
     if not present:
         raise InputError("The folder holds no current results. Make some with `fsbench run`.")
     if protocol and protocol not in present:
@@ -156,18 +158,14 @@ def _standings_of(frame: pd.DataFrame) -> Standings:
     return standings
 
 
-def _notes(boards: Sequence[Board], standings: Standings) -> list[str]:
-    def note(what: str, names: Iterable[str]) -> list[str]:
-        listing = sorted(set(names))
-        return [f"{what}: {in_words(listing)}."] if listing else []
-
-    titles = {contest.title for contest in standings.contests}
-    others = (one.title for board in boards for one in board.contests if one.title not in titles)
-    cards = (card for board in boards for card in board.cards.values() if not card.reference)
-    return [
-        *note("Data sets left out, as they cannot share this table", others),
-        *note(
-            "Selectors left out, as they lack some of its figures",
-            (c.label for c in cards if not standings.entry(c.label)),
-        ),
-    ]
+def _notes(boards: Sequence[Board], standings: Standings, stale: set[str]) -> list[str]:
+    titles = {contest.title for board in boards for contest in board.contests}
+    labels = {label for board in boards for label, card in board.cards.items() if not card.reference}
+    left_out = {
+        "Data sets left out, as they cannot share this table": titles
+        - {one.title for one in standings.contests},
+        "Selectors left out, as they lack some of its figures": labels
+        - {one.label for one in standings.entries},
+        "Selectors with stale results, which count as not run": stale,
+    }
+    return [f"{reason}: {in_words(sorted(names))}." for reason, names in left_out.items() if names]

@@ -11,7 +11,7 @@ from fsbench.core.names import canonical, slug
 from fsbench.report import charts
 from fsbench.report.document import Page, data_set_link, selector_link
 from fsbench.report.figures.heatmap import HeatMap
-from fsbench.report.markup import Span, Tabular, Text, bold, listed, prose
+from fsbench.report.markup import NO_BREAK, Span, Tabular, Text, bold, listed, prose
 from fsbench.report.study import claims
 from fsbench.report.study.claims import HELD, NOT_HELD, NOT_TESTABLE, Judgement
 from fsbench.report.study.definition import Claim, Study, studies
@@ -22,13 +22,14 @@ from fsbench.report.wording import describe
 def study_pages(boards: Sequence[Board]) -> list[tuple[Page, Text]]:
     """Return the page of each study whose selector has the records of a search, and a line leading to it."""
     searches = [board for board in boards if board.is_search]
-    optimistic = [board for board in searches if board.is_optimistic]
-    honest = [board for board in searches if not board.is_optimistic]
     found = []
     for study in studies():
-        paper, tuned = _contests(study, optimistic), _contests(study, honest)
-        if paper or tuned:
-            found.append(_page(study, paper, tuned))
+        if contests := _contests(study, searches):
+            newest = max(contest.setting.evaluation for contest in contests)
+            current = [board for board in searches if board.conditions.evaluation == newest]
+            paper = _contests(study, [board for board in current if board.is_optimistic])
+            tuned = _contests(study, [board for board in current if not board.is_optimistic])
+            found.append(_page(study, paper, tuned, has_earlier=len(paper) + len(tuned) < len(contests)))
     return found
 
 
@@ -44,7 +45,9 @@ def _contests(study: Study, boards: Sequence[Board]) -> list[Contest]:
     return [contest for *_, contest in sorted(contests, key=lambda item: item[:2])]
 
 
-def _page(study: Study, paper: Sequence[Contest], tuned: Sequence[Contest]) -> tuple[Page, Text]:
+def _page(
+    study: Study, paper: Sequence[Contest], tuned: Sequence[Contest], has_earlier: bool
+) -> tuple[Page, Text]:
     page = Page(f"studies/{slug(study.name)}.md", study.title)
     judged = [(claim, claims.judge(claim, paper), claims.judge(claim, tuned)) for claim in study.claims]
     tally = Counter(judgement.verdict for _, judgement, _ in judged)
@@ -55,6 +58,10 @@ def _page(study: Study, paper: Sequence[Contest], tuned: Sequence[Contest]) -> t
     page.say(prose(study.citation), ".")
     page.say(bold(outcome))
     page.bullets(map(prose, study.caveats))
+    if has_earlier:
+        page.say(
+            "Results of an earlier version of the evaluation are left out. The data sets' pages have them."
+        )
     page.heading("The claims")
     lines = [
         [str(number), claim.text, _verdict(by_paper), _verdict(by_tuned)]
@@ -100,7 +107,7 @@ def _verdict(judgement: Judgement) -> Text:
         return NOT_TESTABLE
     holding = sum(case.evidence.holds for case in judgement.cases)
     partly = ", some data sets not run" if judgement.untested and holding == len(judgement.cases) else ""
-    return [bold(judgement.verdict), f" ({holding}\xa0of\xa0{len(judgement.cases)}{partly})"]
+    return [bold(judgement.verdict), f" ({holding}{NO_BREAK}of{NO_BREAK}{len(judgement.cases)}{partly})"]
 
 
 def _experiment(page: Page, study: Study, paper: Contest | None, tuned: Contest | None) -> None:
@@ -155,7 +162,7 @@ def _evidence(page: Page, number: int, claim: Claim, paper: Judgement, tuned: Ju
     if missing := [name for name in paper.untested if name in tuned.untested or paper.cases]:
         untested = [
             " No records",
-            " with the paper's features" * bool(claim.extractor),
+            " with the paper's features" if claim.extractor else "",
             " decide it on ",
             listed(missing),
             ".",
@@ -164,7 +171,10 @@ def _evidence(page: Page, number: int, claim: Claim, paper: Judgement, tuned: Ju
         Span(claim.text, "italic"), " ", " ".join(filter(None, (claim.reading, claims.rule(claim)))), untested
     )
     sides = {name: side for name, side in {"Best on test": paper, "Tuned": tuned}.items() if side.cases}
-    by_side = [{(c.contest.title, c.classifier): c.evidence for c in side.cases} for side in sides.values()]
+    by_side = [
+        {(case.contest.title, case.classifier): case.evidence for case in side.cases}
+        for side in sides.values()
+    ]
     lines = []
     for title, classifier in dict.fromkeys(case for side in by_side for case in side):
         line: list[Text] = [data_set_link(title), classifier]
