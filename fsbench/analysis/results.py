@@ -52,7 +52,7 @@ class Result:
         self._rows = rows[~rows["own_size"]].reshape(shape)  # By (seed, learner, size).
         self._scores: list[list[Scores]] = self._rows["scores"][:, :, 0].tolist()
         self.selections: list[Selection] = self._rows["selection"][:, 0, 0].tolist()
-        self.selection = self.selections[0]
+        self.selection: Selection = self.selections[0]
         self.card = self.selection.selector
         self.label = self.card.label
         self.metric: str = rows["metric"][0]
@@ -104,7 +104,7 @@ class Result:
     def share(self, learner: int) -> float:
         """In a search, return the share of the features that was chosen, as the mean over folds."""
         sizes = (choice.size for scores in self.scores_of(learner) for choice in scores.choices)
-        return float(fmean(sizes)) / self.selection.data.features
+        return fmean(sizes) / self.selection.data.features
 
     @cached_property
     def surface(self) -> Floats | None:
