@@ -54,16 +54,17 @@ def sieve(X: Matrix, y: TargetValues, task: str, rng: np.random.Generator) -> Fl
     from scipy.sparse import csr_array
 
     rows = sample_rows(y, task, MAX_ROWS, rng)
+    entrants: Ints = np.arange(X.shape[1])
+    screened_out = entrants[:0]
     if isinstance(X, np.ndarray) and np.count_nonzero(X) >= SPARSE_SHARE * X.size:
-        entrants, waiting = np.arange(X.shape[1]), np.arange(0)
         table = Table.of(X[rows], y[rows], task)
     else:
         X = csr_array(X)
-        entrants, waiting = _screen(X, y, task)
+        entrants, screened_out = _screen(X, y, task)
         table = Table.of(X[rows][:, entrants].toarray(), y[rows], task)
     varying = np.flatnonzero(table.columns.any(axis=1))
     best, gains = _sift(table.take(varying), rng)
-    order = np.concatenate([entrants[varying[best]], waiting])
+    order = np.concatenate([entrants[varying[best]], screened_out])
 
     scores = np.zeros(X.shape[1])
     scores[order] = np.linspace(ORDER_ONLY, 0, len(order), endpoint=False)

@@ -103,7 +103,8 @@ class LeastSquares(_LinearModel):
 
     def gains(self, candidates: Ints) -> Floats:
         """Return the fall in the penalised squared error from adding each candidate."""
-        return np.square(self.new_moments[candidates, 0]) / self.new_variances[candidates]
+        gains: Floats = np.square(self.new_moments[candidates, 0]) / self.new_variances[candidates]
+        return gains
 
     slopes = gains
 

@@ -57,12 +57,14 @@ class Stumps:
     def _derivatives(self) -> Floats:
         """Return each row's weighted residuals for all classes, followed by its curvatures."""
         if self.is_regression:
-            return np.hstack([self.target - self.predictions, np.ones_like(self.predictions)]) * self.weights
-        beliefs = np.exp(self.predictions - self.predictions.max(axis=1, keepdims=True))
-        beliefs /= beliefs.sum(axis=1, keepdims=True)
-        classes = beliefs.shape[1]
-        curvatures = beliefs * (1 - beliefs) * (classes / max(classes - 1, 1))
-        return np.hstack([self.target - beliefs, curvatures]) * self.weights
+            expected, curvatures = self.predictions, np.ones_like(self.predictions)
+        else:
+            expected = np.exp(self.predictions - self.predictions.max(axis=1, keepdims=True))
+            expected /= expected.sum(axis=1, keepdims=True)
+            classes = expected.shape[1]
+            curvatures = expected * (1 - expected) * (classes / max(classes - 1, 1))
+        derivatives: Floats = np.hstack([self.target - expected, curvatures]) * self.weights
+        return derivatives
 
 
 @fsbench.compiled
