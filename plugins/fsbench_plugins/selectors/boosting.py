@@ -13,6 +13,7 @@ from fsbench_plugins.shared.target import TargetValues, row_weights, standardize
 
 MAX_ROWS = 20_000
 MAX_EXPLAINED_ROWS = 1000
+COLUMNS_PER_TREE = 2000
 
 BIBTEX = """@inproceedings{ke2017lightgbm,
   author = {Ke, Guolin and Meng, Qi and Finley, Thomas and Wang, Taifeng and Chen, Wei and Ma, Weidong and
@@ -36,11 +37,12 @@ BIBTEX = """@inproceedings{ke2017lightgbm,
         "importance": (lambda value: value in ("gain", "shap"), "gain or shap"),
         "rounds": OPTIONAL_COUNT,
         "leaves": (lambda value: value in range(2, 4097), "a whole number from 2 to 4096"),
-        "column_share": SHARE,
+        "column_share": (lambda value: value is None or SHARE[0](value), SHARE[1]),
     },
     departures=(
         "Classes count equally. Few rows get fewer bins and smaller leaves, and many classes get fewer "
         "rounds with a larger step.",
+        f"Unless column_share is set, each tree draws at most {COLUMNS_PER_TREE:,} columns.",
         "Columns that are never split on follow by Fisher score.",
         f"Above {MAX_ROWS:,} rows it runs on a seeded sample of that many.",
     ),
@@ -54,7 +56,7 @@ def boosting(
     importance: str = "gain",
     rounds: int | None = None,
     leaves: int = 16,
-    column_share: float = 1.0,
+    column_share: float | None = None,
 ) -> Ranking:
     """Gradient boosting ranks columns by the gain of their splits in LightGBM's trees, or by their mean
     absolute TreeSHAP value."""
@@ -68,7 +70,7 @@ def boosting(
         "num_class": outputs,
         "learning_rate": min(max(10 / rounds, 0.1), 0.3),
         "num_leaves": leaves,
-        "feature_fraction": column_share,
+        "feature_fraction": column_share or min(1.0, COLUMNS_PER_TREE / X.shape[1]),
         "max_bin": min(max(len(y) // 10, 15), 63),
         # The defaults of 20 and 3 leave a table of a few dozen rows without a single split.
         "min_data_in_leaf": min(max(len(y) // (10 * max(outputs, 2)), 2), 20),
