@@ -15,7 +15,10 @@ from fsbench.analysis.export import fold_frame
 from fsbench.cli import main
 from fsbench.records.store import Store
 from fsbench.report.manuscript.bibliography import Bibliography
+from fsbench.report.manuscript.exhibits import Exhibit
 from fsbench.report.manuscript.folder import write_folder
+from fsbench.report.manuscript.typesetting import latex_files
+from fsbench.report.markup import Tabular
 from report.invented import record, records, stored
 from report.reading import tables, words
 from users.test_tutorials import follow  # noqa: F401
@@ -42,7 +45,10 @@ def compiled(folder, engine="pdflatex"):
     if not all(map(shutil.which, (engine, "bibtex", "pdftotext"))):
         pytest.skip(f"{engine}, bibtex or pdftotext is not installed")
     typeset = [engine, "-halt-on-error", "-interaction=nonstopmode", "main"]
-    for command in typeset, ["bibtex", "main"], typeset, typeset:
+    references = (
+        [["bibtex", "main"], typeset] if (folder / "references.bib").read_text("utf-8").strip() else []
+    )
+    for command in typeset, *references, typeset:
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
         assert done.returncode == 0, done.stdout[-2000:]
     log = (folder / "main.log").read_text(errors="replace")
@@ -224,6 +230,13 @@ def test_awkward_names_stay_text_in_both_outputs(tmp_path, engine):
     assert "Δέλτα--Жук" in (paper / "figures/critical-difference.svg").read_text("utf-8")
     text = "".join(compiled(paper, engine).split())
     assert text.count("a_b&50%#1$x${y}") > 5 and text.count("Δέλτα--Жук") > 5
+
+
+@pytest.mark.slow
+def test_a_section_with_very_many_tables_compiles(tmp_path):
+    exhibits = [Exhibit(f"t{number}", Tabular(["a"], [["b"]] * 30), "A table.") for number in range(120)]
+    write_folder(tmp_path, {name: text.encode() for name, text in latex_files([], exhibits, "").items()})
+    assert "Table 120" in compiled(tmp_path)
 
 
 def test_references_are_shared_and_keys_never_clash():

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 LEFT, TOP, BELOW, BETWEEN, PANEL_HEIGHT, PER_LINE = 48, 24, 38, 34, 180, 3
 PANEL_WIDTHS = {1: 300, 2: 230, 3: 170}
 DASHES = {"chance": (0, (4, 2.5)), "whole": (0, (1, 2))}
-MOST_MARKERS = 10
+MOST_MARKERS, LEGEND_LINE = 10, 13
 MOST_COLOURED = 2 * len(style.COLOURS)
 
 
@@ -74,10 +74,11 @@ class CurveChart(Chart):
         legend_left = LEFT + columns * (width + BETWEEN) - BETWEEN + 8
         line_height = TOP + PANEL_HEIGHT + BELOW
         figure_width = legend_left + 46 + max(style.text_width(label) for label, _ in legend)
-        figure = style.new_figure(figure_width, lines * line_height)
+        height = max(lines * line_height, TOP + LEGEND_LINE * len(legend))
+        figure = style.new_figure(figure_width, height)
         for panel in range(len(self.panels)):
             line, column = divmod(panel, columns)
-            left, bottom = LEFT + column * (width + BETWEEN), (lines - 1 - line) * line_height + BELOW
+            left, bottom = LEFT + column * (width + BETWEEN), height - (line + 1) * line_height + BELOW
             axes = style.add_axes(figure, left, bottom, width, PANEL_HEIGHT)
             self._draw_curves(axes, panel)
             self._label(axes, panel, width)
@@ -89,7 +90,7 @@ class CurveChart(Chart):
             [label for label, _ in legend],
             loc="upper left",
             labelspacing=0.3,
-            bbox_to_anchor=(legend_left / figure_width, 1 - (TOP - 8) / (lines * line_height)),
+            bbox_to_anchor=(legend_left / figure_width, 1 - (TOP - 8) / height),
         )
         return figure
 

@@ -1,5 +1,6 @@
 """A paper's experimental section as LaTeX files, and as one Markdown page."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,6 +11,8 @@ from fsbench.report.manuscript.exhibits import Exhibit
 from fsbench.report.markup import Tabular, Text, latex
 
 MOST_COLUMNS = 8
+MOST_WAITING_FLOATS = 24
+"""LaTeX gives up when many more floats wait for a page."""
 TITLE = "Experiments"
 
 _MAIN = r"""% Compile with `latexmk -pdf main`, or with pdflatex, bibtex and pdflatex twice more.
@@ -18,7 +21,6 @@ _MAIN = r"""% Compile with `latexmk -pdf main`, or with pdflatex, bibtex and pdf
 \usepackage{booktabs,graphicx,iftex}
 \ifPDFTeX\usepackage[T1]{fontenc}\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}\fi
 \InputIfFileExists{./letters.tex}{}{}
-\extrafloats{200}
 \renewcommand{\floatpagefraction}{0.8}
 \begin{document}
 \sloppy
@@ -39,11 +41,11 @@ def latex_files(paragraphs: Sequence[Text], exhibits: Sequence[Exhibit], bibtex:
         "protocol.tex": "\n\n".join(map(latex, paragraphs)),
         "references.bib": bibtex,
     }
-    blocks = [_FITTING, rf"\section{{{TITLE}}}", r"\input{protocol}"]
+    floats = []
     for exhibit in exhibits:
         if isinstance(exhibit.content, Chart):
             picture = rf"\fsbenchfit{{\includegraphics[scale=0.8]{{figures/{exhibit.name}.pdf}}}}"
-            blocks.append(_float("figure", picture, _caption("fig", exhibit.name, exhibit.caption)))
+            floats.append(_float("figure", picture, _caption("fig", exhibit.name, exhibit.caption)))
             continue
         files[f"tables/{exhibit.name}.tex"] = exhibit.content.latex()
         parts = _column_blocks(exhibit.content)
@@ -53,9 +55,12 @@ def latex_files(paragraphs: Sequence[Text], exhibits: Sequence[Exhibit], bibtex:
             caption = _caption(
                 "tab", name, exhibit.caption if number == 1 else "The table before, continued."
             )
-            blocks.append(
+            floats.append(
                 _float("table", caption + r"\smallskip", rf"\fsbenchfit{{\input{{tables/{name}}}}}")
             )
+    blocks = [_FITTING, rf"\section{{{TITLE}}}", r"\input{protocol}"]
+    for number, block in enumerate(floats, 1):
+        blocks += [block] if number % MOST_WAITING_FLOATS else [block, r"\clearpage"]
     return files | {"experiments.tex": "\n\n".join(blocks)}
 
 
@@ -84,12 +89,14 @@ def _float(kind: str, *lines: str) -> str:
 def _column_blocks(table: Tabular) -> list[Tabular]:
     """Cut a table that is too wide to read into even parts, each with the first column."""
     columns = len(table.header) - 1
-    count = -(-columns // MOST_COLUMNS)
+    count = math.ceil(columns / MOST_COLUMNS)
     if count <= 1:
         return [table]
     blocks = []
     for block in range(count):
         kept = slice(1 + block * columns // count, 1 + (block + 1) * columns // count)
         header, *rows = ([row[0], *row[kept]] for row in (table.header, *table.rows))
+        if not table.rules:
+            rows = [row for row in rows if any(row[1:])]  # A triangle leaves the first rows empty.
         blocks.append(replace(table, header=header, rows=rows))
     return blocks
