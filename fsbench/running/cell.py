@@ -42,8 +42,7 @@ class Cell:
         return [*filter(None, [self.selector]), *self.learners]
 
     def compute(self, place: Workplace) -> Record:
-        data, cache = place.data, place.cache
-        selection, ranker = self.pending.selection, None
+        data, selection, ranker = place.data, self.pending.selection, None
         card, setting = selection.selector, selection.setting
         if selection.key != selection_key(
             selection.data, card, replace(setting, evaluation=protocols.VERSION)
@@ -55,7 +54,8 @@ class Cell:
                     f"{plugin.name}'s code was edited during the run, or differs on this worker."
                 )
         if self.selector:
-            ranker = Ranker(self.selector, cache / digest(card.name, card.code, data.digest), self.fresh)
+            folder = place.cache / digest(card.name, card.code, self.selector.origin, data.digest)
+            ranker = Ranker(self.selector, folder, self.fresh)
         experiment = Experiment(
             data=data,
             selection=selection if selection.status == "ok" else replace(selection, versions=_versions()),

@@ -7,6 +7,7 @@ from typing import Any
 from fsbench.clouds.extractor import Extractor
 from fsbench.clouds.features import extract, features_of, find_extractor
 from fsbench.clouds.shapes import Clouds
+from fsbench.core.arrays import digest
 from fsbench.core.storage import cache_folder
 from fsbench.data.dataset import Dataset
 from fsbench.registry.catalog import Registry
@@ -20,7 +21,7 @@ from fsbench.running.workers.job import Workplace
 def extract_guarded(
     clouds: Clouds, spec: str | None, registry: Registry, guarded: Guarded, progress: Progress, **options: Any
 ) -> Dataset:
-    """The timeout holds for each shape. `options` are those of `features_of`."""
+    """Return the features of every shape. The timeout holds for each, and `options` go to `features_of`."""
     extractor, given = find_extractor(spec, registry)
     if extractor.is_built_in or pickling_fault(extractor):
         return extract(clouds, spec, registry, progress=progress, **options)
@@ -33,7 +34,7 @@ def extract_guarded(
         else:
             progress(*message)
 
-    work = partial(_extract, clouds, extractor, given, version.code, options)
+    work = partial(_extract, clouds, extractor, given, digest(version.code, extractor.origin), options)
     outcome = guarded.run(extractor.origin, work, listen, files=version.files)
     data: Dataset = result_of(outcome, f"The extractor {extractor.name}")
     return data

@@ -26,7 +26,8 @@ from fsbench.running.guarded import SHORTEST_TIMEOUT, Guarded, pickling_fault
 class WatchList:
     """The files that a plugin reads only with certain parameters or data, so that inspecting it misses them.
 
-    The list holds paths, so it lies in the cache, beside what was computed from those files.
+    The list holds paths, so it lies in the cache, beside what was computed from those files. Two copies of
+    a plugin may read different files, so each has its own list and its own entries in the cache.
     """
 
     def __init__(self, path: Path) -> None:
@@ -39,9 +40,8 @@ class WatchList:
             except (ValueError, TypeError):
                 self._first = {"": uuid.uuid4().hex}  # Nothing in the cache can be trusted without the list.
         self._now = {name: file_digest(Path(name)) for name, first in self._first.items() if first}
-        self.changes = sorted(
-            (self._first[name], now) for name, now in self._now.items() if now != self._first[name]
-        )
+        pairs = ((self._first[name], now) for name, now in self._now.items())
+        self.changes = sorted((first, now) for first, now in pairs if first != now)
         """What has happened to the files. It is part of the version, which merely listing a file is not."""
 
     @property
@@ -57,9 +57,9 @@ class WatchList:
                 self._first = {name: one for name, one in self._first.items() if one or is_file(Path(name))}
                 self._first[use.name] = None
                 self._now.pop(use.name, None)
-            elif use.digest and use.name not in self._first:
+            elif use.name not in self._first:
                 self._first[use.name] = self._now[use.name] = use.digest
-            elif use.digest and self._now.get(use.name, use.digest) != use.digest:
+            elif self._now.get(use.name, use.digest) != use.digest:
                 # It changed during the run. No later version may equal this one, even if the edit is undone.
                 self._first[use.name] = uuid.uuid4().hex
             else:
@@ -82,8 +82,9 @@ class Version:
     def watch_named_files(self, parameters: Iterable[object] = ()) -> None:
         """A library may read a file that the code or a parameter names, without Python's knowing."""
         for value in (*self.named, *parameters) if self.watched else ():
-            if isinstance(value, str | Path) and is_file(path := Path(value)):
-                self.listen(FileUse(short_name(path, Path.cwd()), file_digest(path)))
+            is_named = isinstance(value, str | Path) and is_file(Path(value))
+            if is_named and (name := short_name(str(value), Path.cwd())) not in self.files:
+                self.listen(FileUse(name, file_digest(Path(name))))
 
 
 class Versions:
@@ -116,7 +117,7 @@ class Versions:
             outcome = self._guarded.run(plugin.origin, inspect, timeout=timeout, memory=self._guarded.memory)
             if outcome.status == "ok":
                 found = outcome.value
-                watched = WatchList(self._folder / f"{found.digest}.json")
+                watched = WatchList(self._folder / f"{digest(found.digest, plugin.origin)}.json")
                 return Version(digest(found.digest, watched.changes), found.files, found.named, watched)
         return Version(uuid.uuid4().hex)  # Its cells will most likely say why it cannot be loaded.
 
