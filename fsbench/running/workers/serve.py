@@ -45,7 +45,7 @@ def serve() -> None:
         os.chdir(home)
         if job.origins and observer is None:
             observer = Observer(functools.partial(send, "file"))
-            dispatcher.FunctionCache = _kernel_cache
+            dispatcher.FunctionCache = _kernel_cache  # type: ignore[attr-defined]
         if job.origins and observer:
             observer.expect(job.files)
         try:
