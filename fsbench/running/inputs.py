@@ -1,6 +1,5 @@
 """From the names, paths and suites in a request to data sets, which are loaded only when they are needed."""
 
-import hashlib
 import itertools
 import os
 import tomllib
@@ -25,7 +24,7 @@ from fsbench.records.reading import read_selection, selection_files
 from fsbench.records.schema import Absence, DataCard
 from fsbench.records.store import Store
 from fsbench.registry.catalog import Registry
-from fsbench.registry.fingerprint import fingerprint
+from fsbench.registry.fingerprint import file_digest, files_digest, fingerprint
 from fsbench.registry.parameters import parse_spec
 from fsbench.running.cards import data_card
 from fsbench.running.guarded import Guarded
@@ -173,14 +172,14 @@ class Inputs:
         if not isinstance(wanted, Path) or not all(file.is_file() for file in files):
             return None
         options = repr(asdict(table))
-        return digest(str(wanted.resolve()), list(map(_content_hash, files)), options, self._reading_code)
+        return digest(str(wanted.resolve()), list(map(file_digest, files)), options, self._reading_code)
 
     @cached_property
     def _reading_code(self) -> str:
         package = Path(codec.__file__).parents[1]
         files = [file for folder in READING_CODE for file in sorted((package / folder).rglob("*.py"))]
         default = next(extractor for extractor in self._registry.all(Extractor) if extractor.default)
-        return digest(list(map(_content_hash, files)), fingerprint(default.module))
+        return digest(files_digest(files), fingerprint(default.module))
 
     def _place(self, wanted: Input, data: Dataset) -> str:
         """Digest what tells a user's table from another of the same name."""
@@ -220,11 +219,6 @@ def _is_free(name: str, card: DataCard, taken: list[DataCard]) -> bool:
 
 def _holds_shapes(path: Path) -> bool:
     return (path.is_dir() and not is_table_folder(path)) or path.name.lower().endswith(ARCHIVES)
-
-
-def _content_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _pins(folder: str | Path | None) -> dict[str, str]:

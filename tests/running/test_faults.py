@@ -179,7 +179,7 @@ def test_a_data_set_that_exits_and_an_extractor_that_crashes_cost_their_own_cell
     process = start(project, *RUN, "-s", "random", *inputs)
     assert process.wait() == 1
     said = Path("fsbench.err").read_text()
-    assert "Not run: quits. SystemExit" in said
+    assert "Not run: quits. It called sys.exit()." in said
     assert "Not run: blobs. The extractor breaks failed. Its process was ended by SIGSEGV" in said
     assert outcomes()["random"][0] == "ok"
 

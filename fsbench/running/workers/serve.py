@@ -71,6 +71,8 @@ def _failure(error: BaseException) -> Outcome:
         return Outcome("skipped", str(error), error=kind)
     traceback.print_exc()
     cause = str(error) if kind else f"{type(error).__name__}: {error}"
+    if isinstance(error, SystemExit):
+        cause = f"It called sys.exit({'' if error.code is None else repr(error.code)})."
     return Outcome("out-of-memory" if isinstance(error, MemoryError) else "failed", cause, error=kind)
 
 
