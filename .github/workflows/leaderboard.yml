@@ -77,7 +77,7 @@ jobs:
           python-version: ${{ env.PYTHON_VERSION }}
           cache: pip
       - name: Install
-        run: pip install -e .
+        run: pip install -e ".[selectors]"
 
       - name: Restore the data
         uses: actions/cache@v5
