@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fsbench.advising.transformer import FeatureSelector as FeatureSelector
     from fsbench.clouds.extractor import extractor as extractor
     from fsbench.clouds.shapes import Clouds as Clouds
     from fsbench.core.arrays import Floats as Floats
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from fsbench.selection.contract import Ranking as Ranking
     from fsbench.selection.contract import selector as selector
     from fsbench.selection.host import rank as rank
-    from fsbench.advising.transformer import FeatureSelector as FeatureSelector
     from fsbench.selection.wrapping import wrap as wrap
     from fsbench.tables import read_table as read_table
 

@@ -2,8 +2,10 @@
 
 import json
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -73,15 +75,11 @@ class Ranker:
     def _compute(
         self, trial: Trial, parameters: Mapping[str, Any], k: int | None, seed: list[int]
     ) -> dict[str, Any]:
-        rows = trial.training
-        marks = [cpu_seconds()]
-
-        def mark() -> None:
-            marks.append(cpu_seconds())
-
-        with watching_compiler(mark, mark):
-            ranking = host.call(self.selector, rows, parameters, k, seed, seeded_ties=True)
-        mark()
+        marks: list[float] = []
+        timing = partial(_timing, lambda: marks.append(cpu_seconds()))
+        ranking = host.call(
+            self.selector, trial.training, parameters, k, seed, seeded_ties=True, around=timing
+        )
         kept = None if k is None else max(k, ranking.selected or 0)
         entry = {
             "order": ranking.order[:kept].astype(np.min_scalar_type(len(ranking.order))),
@@ -91,3 +89,12 @@ class Ranker:
             "notes": np.array([one_line(note) for note in ranking.notes], dtype=str),
         }
         return {name: value for name, value in entry.items() if value is not None}
+
+
+@contextmanager
+def _timing(mark: Callable[[], None]) -> Iterator[None]:
+    """Mark the start and the end of each stretch in which the selector works and nothing is compiled."""
+    mark()
+    with watching_compiler(mark, mark):
+        yield
+    mark()

@@ -11,7 +11,7 @@ from fsbench.evaluation.trial import Trial
 from fsbench.selection import host
 from fsbench.selection.contract import Selector
 
-MAX_ROWS = 5000
+MAX_ROWS = 1000
 DEPTH = 200
 
 

@@ -29,6 +29,15 @@ def complete(name: str, answer: Any, constant: Flags, needed: int, priority: Int
     return replace(ranking, order=order, tied=tied, selected=selected)
 
 
+def in_table_order(ranking: Ranking, shown: Ints) -> Ranking:
+    """Number the columns as the table does, for a selector that saw them in the order `shown`."""
+    scores = None
+    if ranking.scores is not None:
+        scores = np.empty(len(shown))
+        scores[shown] = ranking.scores
+    return replace(ranking, order=shown[ranking.order], scores=scores)
+
+
 def by_feature(ranking: Ranking, owners: Ints) -> Ranking:
     """Turn a ranking of columns into one of features. Each ranks where its best column does."""
     ranked = owners[ranking.order]

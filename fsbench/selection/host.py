@@ -2,8 +2,9 @@
 
 import numbers
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -34,6 +35,14 @@ class TrainingRows:
     task: Task = "classification"
     owners: Ints | None = None
     """The feature of each column, where some feature has several."""
+    _reordered: dict[bytes, Matrix] = field(default_factory=dict, init=False)
+
+    def reordered(self, columns: Ints) -> Matrix:
+        """Return the columns in this order. The last copy is kept, as each size and grid point needs it."""
+        if (key := columns.tobytes()) not in self._reordered:
+            self._reordered.clear()
+            self._reordered[key] = take_columns(self.X, columns)
+        return self._reordered[key]
 
     @property
     def n_features(self) -> int:
@@ -97,63 +106,71 @@ def call(
     seed: int | Sequence[int],
     *,
     seeded_ties: bool = False,
+    around: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> Ranking:
     """Run a selector on prepared rows, and return a checked ranking of all features.
 
-    Ties go to the lower index, or with `seeded_ties` to an order that is drawn from the seed.
+    Ties go to the lower index, or with `seeded_ties` to an order that is drawn from the seed. The selector's
+    own code, and none of the host's, runs within `around`.
     """
     if k is None and selector.depends_on_k:
         raise InputError(f"{selector.name} picks another set for each number of features, so it needs k.")
     priority = np.arange(rows.n_features)
     if seeded_ties:
         priority = np.random.default_rng(np.random.SeedSequence(seed).spawn(1)[0]).permutation(priority)
-    shuffles = seeded_ties and selector.shuffle_columns
+    priority = priority if rows.owners is None else priority[rows.owners]
+    shown = np.arange(len(priority))
+    X = rows.X
+    if seeded_ties and selector.shuffle_columns:
+        shown = np.argsort(priority, kind="stable")
+        X = rows.reordered(shown)
+    X = X if selector.sparse else validation.dense(X, selector.name)
+    y, task = _target_for(selector, rows)
+
+    def rank_columns(wanted: int) -> Ranking:
+        offers = _offers(selector, rows, wanted, task, seed)
+        given = _protected(X), None if y is None else _protected(y)
+        with around():
+            answer = selector.function(*given, **offers, **parameters)
+        needed = wanted if "k" in offers else len(shown)
+        ranking = answers.complete(selector.name, answer, rows.constant[shown], needed, priority[shown])
+        return answers.in_table_order(ranking, shown)
+
     wanted = rows.n_features if k is None else int(k)
     if rows.owners is None:
-        return _rank_columns(selector, rows, parameters, wanted, seed, priority, shuffles)
-
-    # k counts features, and a selector counts columns.
-    columns = wanted
-    if not selector.depends_on_k:
-        widest = np.sort(np.bincount(rows.owners))[::-1]
-        columns = int(widest[:wanted].sum())
-    while True:
-        ranking = _rank_columns(selector, rows, parameters, columns, seed, priority[rows.owners], shuffles)
-        short = wanted - len(np.unique(rows.owners[ranking.order[:columns]]))
-        if short <= 0:
-            return answers.by_feature(ranking, rows.owners)
-        columns = min(len(rows.owners), columns + max(short, columns // 4))
-
-
-def _rank_columns(
-    selector: Selector,
-    rows: TrainingRows,
-    parameters: Mapping[str, Any],
-    k: int,
-    seed: int | Sequence[int],
-    priority: Ints,
-    shuffles: bool,
-) -> Ranking:
-    X = rows.X if selector.sparse else validation.dense(rows.X, selector.name)
-    y, task = _target_for(selector, rows)
-    asked: dict[str, Any] = {"k": k, "task": task}
-    if "rng" in selector.asks:
-        asked["rng"] = np.random.default_rng(seed)
-    if "n_classes" in selector.asks:
-        asked["n_classes"] = int(rows.classes.max()) + 1
-    shown = np.argsort(priority, kind="stable") if shuffles else np.arange(len(priority))
-    if shuffles:
-        X = take_columns(X, shown)
-    offered = {name: asked[name] for name in selector.asks}
-    answer = selector.function(_protected(X), None if y is None else _protected(y), **offered, **parameters)
-    needed = k if "k" in offered else X.shape[1]
-    ranking = answers.complete(selector.name, answer, rows.constant[shown], needed, priority[shown])
-    if shuffles:
-        scores = None if ranking.scores is None else ranking.scores[np.argsort(shown)]
-        ranking = replace(ranking, order=shown[ranking.order], scores=scores)
+        ranking = rank_columns(wanted)
+    else:
+        ranking = _rank_features(rank_columns, rows.owners, wanted, selector.depends_on_k)
     if (rows.task, task) == ("regression", "classification"):
         ranking = replace(ranking, notes=(*ranking.notes, QUANTILE_NOTE))
     return ranking
+
+
+def _rank_features(
+    rank_columns: Callable[[int], Ranking], owners: Ints, wanted: int, depends_on_k: bool
+) -> Ranking:
+    """Ask for enough columns to cover the features that are wanted, since a selector counts columns."""
+    widest_first = np.sort(np.bincount(owners))[::-1]
+    columns = wanted if depends_on_k else int(widest_first[:wanted].sum())
+    while True:
+        ranking = rank_columns(columns)
+        short = wanted - len(np.unique(owners[ranking.order[:columns]]))
+        if short <= 0:
+            return answers.by_feature(ranking, owners)
+        columns = min(len(owners), columns + max(short, columns // 4))
+
+
+def _offers(
+    selector: Selector, rows: TrainingRows, k: int, task: Task, seed: int | Sequence[int]
+) -> dict[str, Any]:
+    """Return what the selector asks for after X and y."""
+    makers: dict[str, Callable[[], Any]] = {
+        "k": lambda: k,
+        "task": lambda: task,
+        "rng": lambda: np.random.default_rng(seed),
+        "n_classes": lambda: int(rows.classes.max()) + 1,
+    }
+    return {name: makers[name]() for name in selector.asks}
 
 
 def _target_for(selector: Selector, rows: TrainingRows) -> tuple[Any, Task]:
