@@ -29,6 +29,8 @@ class State:
     def __init__(self, value: object) -> None:
         self.modules: set[str] = set()
         """The modules that its code imports, and the libraries from which it holds something."""
+        self.paths: set[str] = set()
+        """Its absolute paths, whose folders the digest leaves out."""
         self._folders = {Path()}
         self._texts: set[str] = set()
         self._seen: dict[int, tuple[object, str]] = {}
@@ -54,8 +56,12 @@ class State:
         if not 0 < len(text) < _LONGEST_PATH:
             return repr(text)
         self._texts.add(text)
+        path = Path(text)
+        if not path.is_absolute() or len(path.parts) < 2:
+            return repr(text)
         # Where a project lies decides nothing, and `Path(__file__).parent` is common.
-        return "a path" if Path(text).is_absolute() and len(Path(text).parts) > 1 else repr(text)
+        self.paths.add(text)
+        return "a folder" if os.path.isdir(path) else f"a path to {path.name}"  # noqa: PTH112
 
     def _contents(self, value: Any) -> list[str]:
         if isinstance(value, set | frozenset):

@@ -34,6 +34,8 @@ class Cell:
     earlier: Sequence[Selection] = ()
     fresh: bool = False
     clusters_every_size: bool = False
+    location: str = ""
+    """On its way to a worker: the `Version.location` of its selector."""
     sources: Sequence[str | None] = ()
     """On its way to a worker: the `package_digest` of each of its plugins, as the run has them."""
 
@@ -54,7 +56,7 @@ class Cell:
                     f"{plugin.name}'s code was edited during the run, or differs on this worker."
                 )
         if self.selector:
-            folder = place.cache / digest(card.name, card.code, self.selector.origin, data.digest)
+            folder = place.cache / digest(card.name, card.code, self.location, data.digest)
             ranker = Ranker(self.selector, folder, self.fresh)
         experiment = Experiment(
             data=data,

@@ -47,7 +47,12 @@ class Dispatcher:
         versions = [self._versions.of(plugin) for plugin in foreign]
         # What another machine has cached may come from files that only it can see.
         is_fresh = cell.fresh or bool(self._request.scheduler and cell.selector in foreign)
-        sent = replace(cell, fresh=is_fresh, sources=[self._package_digest(one) for one in cell.plugins])
+        sent = replace(
+            cell,
+            fresh=is_fresh,
+            location=self._versions.of(cell.selector).location if cell.selector else "",
+            sources=[self._package_digest(plugin) for plugin in cell.plugins],
+        )
         job = Job(
             pickled=cloudpickle.dumps(sent.compute),
             timeout=self._request.timeout,

@@ -34,7 +34,7 @@ def extract_guarded(
         else:
             progress(*message)
 
-    work = partial(_extract, clouds, extractor, given, digest(version.code, extractor.origin), options)
+    work = partial(_extract, clouds, extractor, given, digest(version.code, version.location), options)
     outcome = guarded.run(extractor.origin, work, listen, files=version.files)
     data: Dataset = result_of(outcome, f"The extractor {extractor.name}")
     return data

@@ -31,6 +31,8 @@ class Inspection:
     """The files that the plugin reads, with their digests, and those that it writes, with none."""
     named: tuple[str, ...]
     """The further files that its strings name. It may read them or write them."""
+    location: str
+    """A digest of where it lies, and of the absolute paths that it holds."""
 
 
 def inspect_plugin(place: Workplace, pickled: bytes, given: Mapping[str, Any], probes: bool) -> Inspection:
@@ -50,7 +52,10 @@ def inspect_plugin(place: Workplace, pickled: bytes, given: Mapping[str, Any], p
     # Code is known by its content alone, so that a plugin's file can be renamed.
     contents = sorted(("" if name.endswith(".py") else Path(name).name, one) for name, one in files.items())
     return Inspection(
-        digest(state.digest, contents, libraries, answer), files | dict.fromkeys(outputs), named
+        digest=digest(state.digest, contents, libraries, answer),
+        files=files | dict.fromkeys(outputs),
+        named=named,
+        location=digest(plugin.origin, sorted(state.paths)),
     )
 
 

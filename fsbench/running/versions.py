@@ -73,6 +73,8 @@ class Version:
     files: Mapping[str, str | None] = field(default_factory=dict)
     """What inspecting it saw it read and write, as `Job.files` takes it."""
     named: tuple[str, ...] = ()
+    location: str = ""
+    """Caches are keyed on this too, and records are not."""
     watched: WatchList | None = None
 
     def listen(self, message: object) -> None:
@@ -117,8 +119,10 @@ class Versions:
             outcome = self._guarded.run(plugin.origin, inspect, timeout=timeout, memory=self._guarded.memory)
             if outcome.status == "ok":
                 found = outcome.value
-                watched = WatchList(self._folder / f"{digest(found.digest, plugin.origin)}.json")
-                return Version(digest(found.digest, watched.changes), found.files, found.named, watched)
+                watched = WatchList(self._folder / f"{digest(found.digest, found.location)}.json")
+                return Version(
+                    digest(found.digest, watched.changes), found.files, found.named, found.location, watched
+                )
         return Version(uuid.uuid4().hex)  # Its cells will most likely say why it cannot be loaded.
 
     def files_read(self, plugins: Iterable[Plugin]) -> tuple[str, ...]:

@@ -116,8 +116,8 @@ def test_wording_layout_and_a_copy_of_the_project_make_nothing_stale(run, projec
     assert run("mine", plugins="p.py").computed == 3
     assert not any(str(project) in path.read_text() for path in Path("results/records").rglob("*.json"))
 
-    shutil.copytree(project, project.with_name("copy"), ignore=shutil.ignore_patterns("cache"))
-    monkeypatch.chdir(project.with_name("copy"))
+    shutil.copytree(project, project.with_name("copy-1.0"), ignore=shutil.ignore_patterns("cache"))
+    monkeypatch.chdir(project.with_name("copy-1.0"))
     reworded = code.replace('path=""):', """path='',\n):\n    \"\"\"It is new.\"\"\"  # So is this.\n""")
     helper = '"""Signs."""\ndef sign():\n    "One."\n    try:\n        return (1)\n    finally:\n        pass'
     write_files({"p.py": reworded, "helper.py": helper})
@@ -149,6 +149,17 @@ def test_closures_and_the_state_of_objects_count(run):
 
     outcomes = [run(make(sign)) for sign in (1.0, -1.0, -1.0)]
     assert [(sign_of(one), one.computed) for one in outcomes] == [("+1", 3), ("-1", 1), ("-1", 0)]
+
+
+def test_a_closure_that_names_another_file_of_the_same_name(run, project):
+    def make(path):
+        def mine(X, y):
+            return X[0] if X.shape[1] == 12 else np.loadtxt(path) * np.arange(X.shape[1])
+
+        return fsbench.selector(supervised=False)(mine)
+
+    write_files({"a/sign.txt": "+1", "b/sign.txt": "-1"})
+    assert [sign_of(run(make(project / folder / "sign.txt"))) for folder in "ab"] == ["+1", "-1"]
 
 
 def test_a_function_that_poses_as_a_built_in_one_is_not_taken_for_it():
