@@ -46,6 +46,7 @@ def from_frame(frame: Any, y: Any = None, options: TableOptions = _DEFAULTS, gro
 
     table = Table.of(frame) if hasattr(frame, "iloc") else Table.of_matrix(frame)
     if y is not None:
+        table.is_prepared = set(table.text_columns()) <= table.row_names
         table.target = table.add(str(getattr(y, "name", None) or "y"), y)
     if groups is not None:
         table.group = table.add(str(getattr(groups, "name", None) or "groups"), groups)

@@ -9,7 +9,7 @@ from fsbench.core.arrays import Ints
 from fsbench.core.errors import InputError
 from fsbench.data.dataset import About, Dataset
 from fsbench.data.target import Target
-from fsbench.tables import identifiers, labels, rows, subjects
+from fsbench.tables import labels, rows, subjects, vocabulary
 from fsbench.tables.features import Features, unique_names
 from fsbench.tables.names import TARGET_NAMES, find_columns, loose, tidy
 from fsbench.tables.options import TableOptions
@@ -52,18 +52,17 @@ def assemble(table: Table, options: TableOptions, name: str = "") -> Reading:
     features = Features(table, options, pd.factorize(y)[0])
     columns = features.choose(roles | dropped, kept)
     keys = {column for column, verdict in features.verdicts.items() if verdict == "identifier"}
-    groups = None if table.group is None else labels.groups(table, table.group)
-    # Dropping a subject's name does not make the subject's rows independent.
-    unused = {c for c in dropped | table.annotations if identifiers.names_identifiers(table.names[c])}
-    n_classes = int(features.y.max()) + 1 if task == "classification" else 0
-    found = (
-        None
-        if groups is not None
-        else subjects.find(table, sorted((keys | unused) - roles - kept), features.y, n_classes)
-    )
-    if found is not None and not options.no_groups:
-        groups, roles = found.groups, roles | {found.column}
-        table.notes.append(_subjects_note(table, found))
+    groups = None
+    if table.group is not None:
+        groups = labels.groups(table, table.group)
+    else:
+        # Dropping a subject's name does not make the subject's rows independent.
+        unused = {c for c in dropped | table.annotations if table.names[c] in vocabulary.IDENTIFIER}
+        n_classes = int(features.y.max()) + 1 if task == "classification" else 0
+        found = subjects.find(table, sorted((keys | unused) - roles - kept), features.y, n_classes)
+        if found is not None and not options.no_groups:
+            groups, roles = found.groups, roles | {found.column}
+            table.notes.append(_subjects_note(table, found))
     table.notes += features.notes(unmentioned=table.row_names | roles)
     if not columns:
         raise InputError(" ".join(["No column is left to select from.", *table.notes]))
@@ -86,9 +85,7 @@ def assemble(table: Table, options: TableOptions, name: str = "") -> Reading:
         about=About(name=name),
         notes=table.notes,
     )
-    key_columns = {
-        table.title(column): table.column(column).array for column in sorted(keys | roles - {target})
-    }
+    key_columns = {table.title(c): table.column(c).array for c in sorted(keys | roles - {target})}
     key_frame = pd.DataFrame(key_columns, index=table.frame.index)
     return Reading(data, table.title(target), np.array(columns), key_frame, table.row_word)
 
@@ -110,9 +107,8 @@ def _target(table: Table, options: TableOptions) -> int:
     columns = find_columns(table.names, options.target)
     # A row of classes that was taken for the header repeats itself, as no header does.
     is_row = columns == [0] and 3 * len(set(table.names)) < len(table.names) and all(table.names)
-    if is_row or (
-        not columns and loose(options.target) in map(loose, distinct(table.column(0).iloc[:100_000])[0])
-    ):
+    first_cells = [] if columns else distinct(table.column(0).iloc[:100_000])[0]
+    if is_row or loose(options.target) in map(loose, first_cells):
         raise InputError(
             f"{options.target!r} heads a row, not a column. If each column is a sample, "
             "give --samples-in columns."

@@ -1,5 +1,6 @@
 """Deciding, column by column, what is a feature."""
 
+import itertools
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,12 +12,13 @@ from scipy import sparse
 from fsbench.core.arrays import Floats, Ints
 from fsbench.core.errors import InputError
 from fsbench.data.validation import Categories
-from fsbench.tables import identifiers, labels, numerals, subjects
+from fsbench.tables import identifiers, labels, numerals, subjects, vocabulary
 from fsbench.tables.names import listed, tidy
 from fsbench.tables.options import TableOptions
 from fsbench.tables.table import Table, distinct
 
 FEW_LEVELS = 20
+MANY_LEVELS = 100
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _NOTES = {
     "identifier": "Left out as identifiers: {}.",
@@ -26,6 +28,7 @@ _NOTES = {
     "truth": "Read as 1 for true or yes and 0 for false or no: {}.",
     "unit": "Read without the unit that stands beside each number: {}.",
     "code": "Used as categories, since their numbers are codes: {}.",
+    "mixed": "Used as categories, since words or codes stand among their numbers: {}.",
     "serial": "Used as numbers, but in the range of a spreadsheet's dates: {}. If dates, give --drop.",
 }
 _LEFT_OUT = ("identifier", "date", "text", "empty")
@@ -94,72 +97,81 @@ class Features:
         table, X = self.table, self._values(columns)
         suspects = np.flatnonzero(np.isnan(X[0]))
         found = dict.fromkeys(suspects[np.isnan(X[:, suspects]).all(axis=0)].tolist(), "empty")
+        names = [table.names[column] for column in columns]
+        if not (table.is_matrix or table.is_prepared):
+            found |= identifiers.by_values(names, X)
         if not table.is_matrix:
-            found |= identifiers.judge_numbers([table.names[column] for column in columns], X)
-        for column, verdict in ((columns[place], verdict) for place, verdict in found.items()):
-            if column not in kept:
+            found |= identifiers.by_names(names, X)
+        for place, verdict in found.items():
+            column = columns[place]
+            if column in kept:
+                continue
+            if verdict == "code":
+                self._judge_words(column, is_kept=False, remark="code")
+            elif verdict != "perhaps subjects":
                 self.verdicts[column] = verdict
-                if verdict == "code":
-                    self._judge_words(column, is_kept=False)
+            elif subjects.are_subjects(names[place], *distinct(table.column(column)), self.y):
+                self.verdicts[column] = "identifier"
 
     def _judge_text(self, column: int, is_kept: bool) -> None:
-        table, cells = self.table, self.table.frame[column]
-        # A million names need not all be tried as numbers to see that they are none.
-        probe = cells.iloc[:: len(cells) // 500 + 1]
+        table, cells, name = self.table, self.table.frame[column], self.table.names[column]
         if cells.dtype.kind in "mM" and not is_kept:
             self.verdicts[column] = "date"
-        elif labels.is_category(cells) or not _may_be_numbers(numerals.parse(probe, table.decimal)):
+            return
+        # A million names need not all be tried as numbers to see that they are none.
+        probe = cells.iloc[:: len(cells) // 500 + 1]
+        if labels.is_category(cells) or not _may_be_numbers(numerals.parse(probe, table.decimal)):
             self._judge_words(column, is_kept)
-        else:
-            parsed = numerals.column_numbers(table, column, forced=bool(self.options.decimal))
-            is_identifier = identifiers.names_identifiers(table.names[column])
-            is_padded = any(identifiers.is_padded_code(tidy(cell)) for cell in probe.tolist())
-            if is_padded and not (is_kept or parsed.faulty.any()):
-                self.verdicts[column] = "identifier"
-            elif not parsed.faulty.any() and not (parsed.unit and is_identifier):
-                self.converted[column] = parsed.values
-                if parsed.unit:
-                    self.verdicts[column] = "unit"
-            elif is_kept or is_identifier or _are_codes(cells, parsed):
-                self._judge_words(column, is_kept)
-            else:
-                row, others = int(parsed.faulty.argmax()), int(parsed.faulty.sum()) - 1
-                raise InputError(
-                    f"{table.title(column)!r} holds numbers, but {table.where(row)} has "
-                    + listed([tidy(cells.iloc[row])])
-                    + (f", and {others:,} more cells are no numbers" if others else "")
-                    + ". Mend the cell, leave it empty, or leave the column out with --drop."
-                )
-
-    def _judge_words(self, column: int, is_kept: bool) -> None:
-        cells, name = self.table.column(column), self.table.names[column]
-        is_declared = labels.is_category(cells)
-        spellings, codes = distinct(cells)
-        is_filled = np.array([cell not in numerals.MISSING for cell in spellings])
-        words = [cell for cell in spellings if cell not in numerals.MISSING]
-        filled = int(is_filled[codes].sum())
-        is_many = len(words) > FEW_LEVELS
-        is_unique = 2 * len(words) > filled if is_many else len(words) == filled and not is_declared
-        is_prose = sum(cell.count(" ") for cell in words[:50]) > (5 if is_many else 25) * len(words[:50])
-        if not words:
-            self.verdicts[column] = "empty"
-        elif not is_declared and all(cell.casefold() in _TRUTH for cell in words):
-            self.converted[column] = np.array([_TRUTH.get(cell.casefold(), np.nan) for cell in spellings])[
-                codes
-            ]
-            self.verdicts[column] = "truth"
-        elif is_kept:
-            self._make_category(column)
-        elif identifiers.are_dates(words) and (is_many or not is_declared):
-            self.verdicts[column] = "date"
-        elif is_prose or (words[0].startswith(("[", "{")) and cells.dtype == object):
-            self.verdicts[column] = "text"
-        elif is_unique:
-            self.verdicts[column] = "identifier" if 2 * filled > len(cells) else "text"
-        elif subjects.are_subjects(name, spellings, codes, self.y):
+            return
+        parsed = numerals.column_numbers(table, column, forced=bool(self.options.decimal))
+        if name in vocabulary.IDENTIFIER and (parsed.unit or parsed.faulty.any()):
+            self._judge_words(column, is_kept)
+        elif parsed.faulty.any():
+            if not (is_kept or _are_codes(name, cells, parsed)):
+                remedy = "Mend the cell, leave it empty, or leave the column out with --drop."
+                raise InputError(f"{numerals.fault(table, column, parsed)} {remedy}")
+            self._judge_words(column, is_kept, remark="mixed")
+        elif not is_kept and any(identifiers.is_padded_code(tidy(cell)) for cell in probe.tolist()):
             self.verdicts[column] = "identifier"
         else:
+            self.converted[column] = parsed.values
+            if parsed.unit:
+                self.verdicts[column] = "unit"
+
+    def _judge_words(self, column: int, is_kept: bool, remark: str = "") -> None:
+        """Make a category of a column, with this remark, unless it is something else."""
+        cells = self.table.column(column)
+        spellings, codes = distinct(cells)
+        words = list(itertools.filterfalse(numerals.MISSING.__contains__, spellings))
+        if not words:
+            verdict = "empty"
+        elif not labels.is_category(cells) and all(cell.casefold() in _TRUTH for cell in words):
+            truths = np.array([_TRUTH.get(cell.casefold(), np.nan) for cell in spellings])
+            self.converted[column], verdict = truths[codes], "truth"
+        elif is_kept or not (verdict := self._unfit_for_category(column, words, spellings, codes)):
             self._make_category(column)
+            verdict = remark
+        if verdict:
+            self.verdicts[column] = verdict
+
+    def _unfit_for_category(self, column: int, words: list[str], spellings: list[str], codes: Ints) -> str:
+        cells, name = self.table.column(column), self.table.names[column]
+        is_declared, is_many = labels.is_category(cells), len(words) > FEW_LEVELS
+        if identifiers.are_dates(words) and (is_many or not is_declared):
+            return "date"
+        is_prose = sum(cell.count(" ") for cell in words[:50]) > (5 if is_many else 25) * len(words[:50])
+        if is_prose or (words[0].startswith(("[", "{")) and cells.dtype == object):
+            return "text"
+        missing = [spellings.index(cell) for cell in numerals.MISSING.intersection(spellings)]
+        filled = len(codes) - int(np.isin(codes, missing).sum())
+        rows_per_level = filled / len(words)
+        if rows_per_level < 2 if is_many else rows_per_level < 1.3 and not is_declared:
+            return "identifier" if 2 * filled > len(cells) else "text"
+        if is_many and name in vocabulary.PERSONAL_NAME:
+            return "text"
+        if subjects.are_subjects(name, spellings, codes, self.y):
+            return "identifier"
+        return "text" if len(words) > MANY_LEVELS and rows_per_level < 5 and not is_declared else ""
 
     def _make_category(self, column: int) -> None:
         cells = self.table.column(column)
@@ -173,18 +185,17 @@ def _may_be_numbers(parsed: numerals.Parsed) -> bool:
     return parsed.is_numeric or len(np.unique(parsed.values[~parsed.faulty])) > FEW_LEVELS
 
 
-def _are_codes(cells: pd.Series, parsed: numerals.Parsed) -> bool:
-    """Tell codes such as `PC 17599` or a level such as `3+` from mistakes among numbers."""
-    odd, share = distinct(cells[parsed.faulty])[0], parsed.faulty.mean()
+def _are_codes(name: str, cells: pd.Series, parsed: numerals.Parsed) -> bool:
+    """Tell codes such as `V45` or a level such as `3+` from mistakes among numbers."""
+    odd = distinct(cells[parsed.faulty])[0]
     lettered = sum(cell[0].isalpha() and any(map(str.isdigit, cell)) for cell in odd)
-    if len(odd) > 2 and 2 * lettered > len(odd):
-        return bool(share > 0.1 or len(odd) > FEW_LEVELS)
+    if 2 * lettered > len(odd) and (len(odd) > 2 or name in vocabulary.CODE):
+        return True
     numbers = np.unique(parsed.values[~np.isnan(parsed.values)])
-    is_few = len(numbers) + len(odd) <= FEW_LEVELS // 2 and (numbers == np.round(numbers)).all()
-    is_usual = share > 0.05 and parsed.faulty.sum() > 2 * len(odd)
-    return bool(is_few and is_usual and not any(cell.startswith("#") for cell in odd)) or len(odd) > len(
-        numbers
-    )
+    is_few = len(numbers) <= (FEW_LEVELS if (numbers == np.round(numbers)).all() else FEW_LEVELS // 4)
+    is_usual = parsed.faulty.mean() > 0.05 and parsed.faulty.sum() > 2 * len(odd)
+    is_error = any(cell.startswith("#") for cell in odd)
+    return bool(is_few and is_usual and not is_error) or len(odd) > len(numbers)
 
 
 def unique_names(names: list[str], notes: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,8 @@ import pandas as pd
 from fsbench.core.arrays import Flags, Ints
 from fsbench.core.errors import InputError
 from fsbench.data.target import FEW_VALUES
-from fsbench.tables import numerals
-from fsbench.tables.names import listed, tidy
+from fsbench.tables import numerals, vocabulary
+from fsbench.tables.names import listed
 from fsbench.tables.options import TableOptions
 from fsbench.tables.table import Table, distinct
 
@@ -23,13 +24,17 @@ def is_category(cells: pd.Series) -> bool:
 
 
 def is_missing(cells: pd.Series) -> Flags:
-    """Mark the cells with no value. In a column of many numbers, a dash or a dot is none either."""
+    """Mark the cells with no value. Among numbers a dash is none either, and among many nor is `None`."""
     if cells.dtype.kind in "biuf":
         return np.asarray(cells.isna())
     spellings, codes = distinct(cells)
-    is_quantity = np.isfinite(numerals.parse(pd.Series(spellings[:100]), None).values).sum() > FEW_VALUES
-    test = numerals.stands_for_missing if is_quantity else numerals.MISSING.__contains__
-    return np.array(list(map(test, spellings)), dtype=bool)[codes]
+    numbers = np.isfinite(numerals.parse(pd.Series(spellings[:100]), None).values).sum()
+
+    def is_absent(cell: str) -> bool:
+        is_no_class = numbers > (FEW_VALUES if cell.isalpha() else 1)
+        return cell in numerals.MISSING or (is_no_class and numerals.stands_for_missing(cell))
+
+    return np.array(list(map(is_absent, spellings)), dtype=bool)[codes]
 
 
 def target(table: Table, column: int, options: TableOptions) -> tuple[Any, str | None]:
@@ -37,19 +42,18 @@ def target(table: Table, column: int, options: TableOptions) -> tuple[Any, str |
     cells = table.column(column)
     parsed = numerals.column_numbers(table, column, forced=bool(options.decimal))
     numbers = parsed.values
-    is_quantity = options.task == "regression" or len(np.unique(numbers)) > 2 * FEW_VALUES
+    count = len(np.unique(numbers))
+    is_quantity = options.task == "regression" or count > 2 * FEW_VALUES
     if is_quantity and parsed.is_numeric and parsed.faulty.any() and not is_category(cells):
-        row = int(parsed.faulty.argmax())
-        raise InputError(
-            f"The target {table.title(column)!r} holds numbers, but {table.where(row)} has "
-            f"{listed([tidy(cells.iloc[row])])}. Mend the cell or leave it empty."
-        )
+        raise InputError(f"The target {numerals.fault(table, column, parsed)} Mend it or leave it empty.")
     task = options.task or ("classification" if is_category(cells) else None)
-    is_dose = bool(parsed.unit) and not is_quantity and len(np.unique(numbers)) <= FEW_VALUES
+    is_dose = bool(parsed.unit) and not is_quantity and count <= FEW_VALUES
     if np.isnan(numbers).any() or is_dose or (task != "regression" and _merges_codes(cells, numbers)):
         case = options.label_case or ("keep" if is_category(cells) else None)
         names, codes = levels(cells, table.title(column), case, table.notes)
         return np.array(names)[codes], task
+    if count > FEW_VALUES and (parsed.unit or table.names[column] in vocabulary.QUANTITY):
+        task = task or "regression"
     is_whole = (numbers == np.round(numbers)).all() and np.abs(numbers).max() < 2**53
     return numbers.astype(np.int64) if is_whole else numbers, task
 
@@ -110,14 +114,17 @@ def groups(table: Table, column: int) -> Ints:
     return numbered(*distinct(table.column(column)))
 
 
-def numbered(names: list[str], codes: Ints) -> Ints:
+def numbered(names: Sequence[str], codes: Ints) -> Ints:
     """Number subjects by first appearance, so that folds do not depend on how a format spells the names.
 
     Spellings are merged freely, since a subject that is split in two would leak into the test rows.
     A row without a name is a subject of its own.
     """
-    keys = np.array([None if name in numerals.MISSING else sample_key(name) for name in names], dtype=object)
-    subjects = pd.factorize(keys)[0][codes]
+    places, spellings = pd.factorize(np.array(names, dtype=object))
+    keys = np.array(
+        [None if name in numerals.MISSING else sample_key(name) for name in spellings], dtype=object
+    )
+    subjects = pd.factorize(keys)[0][places][codes]
     return np.asarray(pd.factorize(np.where(subjects < 0, -1 - np.arange(len(codes)), subjects))[0])
 
 

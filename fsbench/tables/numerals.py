@@ -15,20 +15,20 @@ from pyarrow import compute
 
 from fsbench.core.arrays import Flags, Floats
 from fsbench.core.errors import InputError
-from fsbench.tables.names import tidy
+from fsbench.tables.names import listed, tidy
 from fsbench.tables.table import Table, factorized
 
 MISSING = frozenset({"", "NA", "N/A", "n/a", "NaN", "nan", "?", "#N/A", "<NA>", "NULL", "null"})
 """These stand for a missing value in any column. None and - do not, as they are common names of classes."""
 _NO_NUMBER = {word.casefold() for word in MISSING} | {"-nan", "none", ".", "-", "--", "missing"}
 NO_NUMBER = frozenset(form for word in _NO_NUMBER for form in (word, word.upper(), word.title())) | MISSING
-"""These stand for a missing value among numbers."""
+"""These stand for a missing value among numbers, and the parser is told of them."""
+_RARELY_NO_NUMBER = {"unknown", "n.a.", "n.a", "not available", "#null!", "..", "...", "---", "\\n"}
 NO_MARK = "\x01"
 """As a decimal mark that occurs nowhere, this admits only whole numbers."""
 
-_EXPONENT = r"(?:[eE][-+]?\d+)?"
 PLAIN = {
-    mark: re.compile(rf"[-+]?(?:\d+(?:\{mark}\d*)?|\{mark}\d+){_EXPONENT}", re.ASCII)
+    mark: re.compile(rf"[-+]?(?:\d+(?:\{mark}\d*)?|\{mark}\d+)(?:[eE][-+]?\d+)?", re.ASCII)
     for mark in (".", ",", NO_MARK)
 }
 _GROUPED = {
@@ -38,8 +38,10 @@ _GROUPED = {
     for mark, other in ((".", ","), (",", r"\."))
 }
 _SIGNS = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2014": "-", "\u2019": "'"})
-_WITH_UNIT = re.compile(r"([-+]?)([$€£¥₹]?) ?([-+]?[\d.,' ]*\d) ?([^\d\s.,:+-][^\s]{0,9})?")
+_CURRENCY = r"[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF|INR|JPY|CNY|AUD|CAD|Rs\.?"
+_WITH_UNIT = re.compile(rf"([-+]?)({_CURRENCY}|) ?([-+]?[\d.,' ]*\d) ?((?!.*\d\d\d\d)[^\d\s.,:+-]\S{{0,9}})?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_ENOUGH_VOTES = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,8 @@ def is_number(cell: str) -> bool:
 
 
 def stands_for_missing(cell: str) -> bool:
-    return cell.strip().casefold() in _NO_NUMBER
+    word = cell.strip().casefold()
+    return word in _NO_NUMBER or word in _RARELY_NO_NUMBER
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
@@ -72,7 +75,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     for cell in cells:
         if ("." in cell or "," in cell) and len(found := _readings(_bare(cell))) == 1:
             votes.update(found.keys())
-            if votes.total() == 500:
+            if votes.total() == _ENOUGH_VOTES:
                 break
     return votes.most_common(1)[0][0] if votes else None
 
@@ -86,6 +89,14 @@ def column_numbers(table: Table, column: int, *, forced: bool = False) -> Parsed
             "a thousands mark, and the file does not show which. Give --decimal . or --decimal ,"
         )
     return parsed
+
+
+def fault(table: Table, column: int, parsed: Parsed) -> str:
+    """Say where a column of numbers has something else."""
+    row, others = int(parsed.faulty.argmax()), int(parsed.faulty.sum()) - 1
+    cell = listed([tidy(table.column(column).iloc[row])])
+    more = f", and {others:,} more cells are no numbers" if others else ""
+    return f"{table.title(column)!r} holds numbers, but {table.where(row)} has {cell}{more}."
 
 
 def parse(cells: pd.Series, mark: str | None, *, forced: bool = False, doubts_points: bool = False) -> Parsed:
@@ -105,6 +116,8 @@ def parse(cells: pd.Series, mark: str | None, *, forced: bool = False, doubts_po
     if not forced and shown:
         mark = shown.pop() if len(shown) == 1 else None
         doubts_points = True
+    if unit in ("$", "£", "¥", "₹"):  # Whoever writes these means thousands by 12,500.
+        mark = mark or "."
     either = [cell for cell in bare if _EITHER.fullmatch(cell) and (doubts_points or "," in cell)]
     values = np.array([found.get(mark or ".", next(iter(found.values()), np.nan)) for found in readings])
     faulty = np.isnan(values) & ~np.array(list(map(stands_for_missing, bare)), dtype=bool)
@@ -161,7 +174,7 @@ def _without_unit(cells: list[str]) -> tuple[list[str], str]:
         if stands_for_missing(cell):
             stripped.append(cell)
         elif (match := _WITH_UNIT.fullmatch(cell)) and (match[2] or match[4]) and _readings(match[3]):
-            units.add(match[2] + (match[4] or ""))
+            units.add(re.sub(r"(?<=[a-z]{3})s$", "", match[2] + (match[4] or "")))  # 1 year, 2 years
             stripped.append(match[1] + match[3])
         else:
             return cells, ""

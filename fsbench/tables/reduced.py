@@ -76,9 +76,8 @@ def _write_text(columns: Columns, file: BinaryIO, separator: str) -> None:
         return "" if value is None else tidy(value)
 
     # Excel needs a byte-order mark to read UTF-8. Other programs may trip over one, so ASCII goes without.
-    words = [name for name, _ in columns] + [
-        str(c) for _, cells in columns if cells.dtype == object for c in cells
-    ]
+    words = [name for name, _ in columns]
+    words += [str(value) for _, cells in columns if cells.dtype == object for value in cells]
     encoding = "ascii" if all(map(str.isascii, words)) else "utf-8-sig"
     with io.TextIOWrapper(file, encoding, newline="") as text:
         csv.writer(text, delimiter=separator).writerows(map(cell, row) for row in _rows(columns))

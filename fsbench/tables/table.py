@@ -33,6 +33,8 @@ class Table:
     """The columns that describe the samples from outside the matrix. They are features only if kept."""
     is_matrix: bool = False
     """All numbers are measurements, whatever their names and values."""
+    is_prepared: bool = False
+    """A program made these numbers ready as features, so values alone never count against a column."""
     decimal: str | None = None
     """The decimal mark, where the file as a whole shows it."""
     doubts_points: bool = False
@@ -118,12 +120,16 @@ class Table:
         return replace(self, frame=self.frame[rows], sparse_columns=matrix)
 
     def without_blank_rows(self) -> Self:
-        blank = np.array(self.frame.iloc[:, -8:].select_dtypes("number").isna().all(axis=1), dtype=bool)
+        blank = np.ones(len(self.frame), dtype=bool)
+        for _, cells in self.frame.iloc[:, -4:].items():  # These rule out nearly all rows at little cost.
+            if cells.dtype.kind == "f":
+                blank &= np.asarray(cells.isna())
         for column in self.text_columns():
             if blank.any():
                 spellings, codes = distinct(self.frame[column][blank])
-                blank[blank] = (np.array(spellings) == "")[codes]
-        blank[blank] = self.frame[blank].select_dtypes("number").isna().all(axis=1)
+                blank[blank] = (np.array(spellings, dtype=object) == "")[codes]
+        if blank.any():
+            blank[blank] = self.frame[blank].select_dtypes("number").isna().all(axis=1)
         return self.only(~blank)
 
     def title(self, column: int) -> str:
@@ -173,10 +179,9 @@ def distinct(cells: pd.Series) -> tuple[list[str], Ints]:
     """Return the different values as tidy text, and each cell's index among them."""
     values, codes = factorized(cells)
     if pd.api.types.infer_dtype(values) == "string" and values.count("") < 2:
+        # Trying all values at once saves a call for each.
         joined = "|".join(["", *values, ""])
-        if (
-            tidy(joined) == joined and "| " not in joined and " |" not in joined
-        ):  # This saves a call for each.
+        if tidy(joined) == joined and "| " not in joined and " |" not in joined:
             return values, codes
     merged, spellings = pd.factorize(np.array(list(map(tidy, values)), dtype=object))
     return spellings.tolist(), merged[codes]

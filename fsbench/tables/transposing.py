@@ -16,14 +16,13 @@ def transposed(table: Table, samples: list[int], options: TableOptions) -> Table
         table.notes.append(f"Left out as totals: {places}.")
         table = table.only(~is_total)
     others = {column: table.cells(column) for column in sorted(set(range(len(table.names))) - set(samples))}
-    # An accession tells the features apart, and a description may not.
     filled = [column for column, cells in others.items() if any(cells)]
+    # An accession tells the features apart, and a description may not.
     unique = [column for column in filled if len(set(others[column])) == len(table.frame)]
-    # A column of numbers further to the right is more likely a sample without a label than a name.
     text = table.text_columns()
-    naming = next(
-        iter([c for c in unique if c in text] or [c for c in unique if c < samples[0]] or filled), -1
-    )
+    # A column of numbers further to the right is more likely a sample without a label than a name.
+    namers = [c for c in unique if c in text] or [c for c in unique if c < samples[0]] or filled
+    naming = namers[0] if namers else -1
     worded = set(text) & set(samples)
     numbers = table.frame.reindex(columns=[-1 if column in worded else column for column in samples])
     by_sample = np.array(numbers.to_numpy(np.float64, na_value=np.nan).T)

@@ -49,6 +49,8 @@ def cycle(*values):
         ("visit", cycle(45292, 45310, 45400), "dates"),
         ("timestamp", cycle(1704153600.5, 1704153700.5), "dates"),
         ("remark", ["moved, twice", *[""] * (ROWS - 1)], "text"),
+        ("Cabin", [f"C{row}" for row in range(8)] + ["C1"] + [""] * (ROWS - 9), "text"),
+        ("seen", cycle("20141013T000000", "20150225T000000"), "dates"),
         ("blank", cycle(""), "empty"),
     ],
 )
@@ -72,6 +74,9 @@ def test_what_is_no_measurement_is_left_out_and_named(read, name, column, reason
         ("NO", SCATTERED),
         ("Igh-Id", SCATTERED),
         ("BID", SCATTERED),
+        ("id_score", SCATTERED),
+        ("minutes", range(1, 1 + ROWS)),
+        ("child", cycle(0, 0, 1, 2, 0, 3, 4, 5, 1)),
         ("cell_number", SCATTERED),
         ("patient", cycle(0, 1, 1, 0)),
         ("age in years", range(25, 25 + ROWS)),
@@ -104,6 +109,8 @@ def test_text_is_one_feature_with_a_level_for_each_value(read):
     [
         ("genotype", ["AA", "Aa", "aa"]),
         ("dependants", ["0", "1", "2", "3+"]),
+        ("dose", ["0.5", "1", "<0.1"]),
+        ("formation", ["3-5-2", "4-4-2"]),
         ("doors", ["2", "4", "more"]),
         ("age band", ["10-19", "20-29", "30-39"]),
         ("titre", ["1:160", "1:40", "1:80"]),
@@ -124,6 +131,11 @@ def test_ordinary_categories(read, name, levels):
 def test_words_among_many_numbers_never_make_a_category(read, word, count):
     with pytest.raises(InputError, match=f"'level' holds numbers, but row 2 has '{word}'"):
         read({"level": [word] * count + [row / 7 for row in range(ROWS - count)]})
+
+
+@pytest.mark.parametrize("word", ["unknown", "n.a.", "#NULL!", "..", "\\N"])
+def test_other_programs_words_for_a_missing_number(read, word):
+    assert np.isnan(read({"level": [word, *SCATTERED[1:]]}).X[:, 4]).tolist() == [True] + [False] * (ROWS - 1)
 
 
 def test_true_and_false_are_numbers(read):
@@ -182,10 +194,19 @@ def test_rows_without_a_class_are_left_out_and_named(read):
     assert "2 of 40 samples (row 2, 41)" in data.notes[0]
 
 
-@pytest.mark.parametrize("form", ["{},5", "{}.5 kg", "${}.50"])
+@pytest.mark.parametrize("form", ["{},5", "{}.5 kg", "${}.50", "EUR {}.5", "R$ {},5"])
 def test_a_quantity_is_a_target_however_it_is_written(read, form):
     data = read({"y": ["-", *(form.format(row % 30) for row in range(1, ROWS))]}, target="y")
     assert (data.task, data.y[:2].tolist(), len(data.y)) == ("regression", [1.5, 2.5], ROWS - 1)
+
+
+@pytest.mark.parametrize(("name", "form"), [("days", "{}"), ("y", "{}%")])
+def test_a_name_or_unit_tells_a_quantity_from_class_codes(read, name, form):
+    assert read({name: [form.format(row % 20) for row in range(ROWS)]}, target=name).task == "regression"
+
+
+def test_a_dot_among_numbered_classes_is_no_class(read):
+    assert read({"y": cycle(0, 1, 1, ".")}, target="y").classes == ("0", "1")
 
 
 def test_a_word_in_a_numeric_target_is_named(read):

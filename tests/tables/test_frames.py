@@ -50,6 +50,34 @@ def test_an_index_names_the_rows_and_given_groups_count():
     assert reading.row_name(2).startswith("row S2")
 
 
+def test_a_frame_of_numbers_keeps_all_but_named_identifiers():
+    rows = np.arange(ROWS)
+    frame = pd.DataFrame(
+        {"a": rows, "b": 20240101 + rows, "visit": 45_000 + 3 * rows, "patient_id": 7 * rows}
+    )
+    assert from_frame(frame, Y).columns.tolist() == [0, 1, 2]
+
+
+def test_dollars_have_thousands_commas_and_years_may_be_one():
+    frame = pd.DataFrame({"price": ["$12,500", "$896,998"] * 12, "tenure": ["1 year", "3 years"] * 12})
+    assert from_frame(frame, Y).data.X[:2].tolist() == [[12_500, 1], [896_998, 3]]
+
+
+def test_surnames_are_left_out_and_codes_among_numbers_are_levels():
+    rows = np.arange(1200)
+    frame = pd.DataFrame(
+        {
+            "Surname": [f"Mc{chr(97 + row % 25)}" for row in rows],
+            "street": [f"{chr(97 + row % 20)}{chr(97 + row % 21)} road" for row in rows],
+            "diag_1": ["V57" if row == 900 else f"{250 + row % 60}" for row in rows],
+            "experience": [">20" if row % 7 == 0 else f"{1 + row % 20}" for row in rows],
+        }
+    )
+    data = from_frame(frame, rows // 600).data
+    assert (data.feature_names, data.groups) == (("diag_1", "experience"), None)
+    assert [len(levels) for levels in data.categories.values()] == [61, 21]
+
+
 def test_a_target_of_another_length_is_refused():
     with pytest.raises(InputError, match="each of the 24 rows"):
         from_frame(mixed(), Y[1:])

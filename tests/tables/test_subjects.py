@@ -38,6 +38,16 @@ def assert_by_subject(data):
         ("molecule_name", SUBJECT),
         ("Patient", spelt("P-{0:03}")),
         ("USUBJID", spelt("01-701-{0}")),
+        ("pid", SUBJECT * 7),
+        ("person", SUBJECT + 300),
+        ("Patienten-Nr", SUBJECT),
+        ("Sample code number", 1_000_025 + SUBJECT * 31),
+        ("sample", spelt("visit{1}_S{0:02}")),
+        ("sample", spelt("S{0} ({1})")),
+        (
+            "sample",
+            [f"ann{chr(97 + a // 6)}{chr(97 + a % 6)}{b}" for a, b in zip(SUBJECT, VISIT, strict=True)],
+        ),
         ("name", spelt("S{0:02}_{1}")),
         ("MouseID", spelt("3{0}_{1}")),
         ("sample", spelt("P{0}-v{1}")),
@@ -76,8 +86,19 @@ def test_values_that_each_have_one_target_are_subjects_under_any_name():
             VISIT % 2,
         ),
         ("", np.arange(ROWS) % 60, VISIT % 2),
+        ("bp", spelt("1{0:02}/8{1}"), VISIT % 2),
     ],
-    ids=["counter", "plates", "wells", "class", "too few", "chance", "first names", "stacked tables"],
+    ids=[
+        "counter",
+        "plates",
+        "wells",
+        "class",
+        "too few",
+        "chance",
+        "first names",
+        "stacked tables",
+        "ratios",
+    ],
 )
 def test_false_stems_make_no_groups(name, cells, y):
     data = read(name, cells, y)
@@ -92,6 +113,32 @@ def test_subjects_that_are_too_few_for_folds_are_named():
 
 def test_a_category_with_many_values_is_a_feature():
     data = read("district", spelt("d{0}"))
+    assert (data.groups, len(data.categories[0])) == (None, 30)
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "count"),
+    [("id", "{0}", 6), ("who", "M{0}", 6), ("sample", "M{0}_{1}", 6), ("barrel", "{0}", 12)],
+)
+def test_a_few_subjects_with_many_rows_each(name, form, count):
+    subject, visit = np.divmod(np.arange(60 * count), 60)
+    frame = pd.DataFrame({name: spelt(form, subject, visit), "m": np.sin(visit), "y": subject % 2})
+    data = from_frame(frame, options=TableOptions(target="y")).data
+    assert (data.groups.tolist(), data.feature_names) == (subject.tolist(), ("m",))
+
+
+def test_a_category_that_decides_the_target_is_no_subject():
+    level = np.arange(600) % 12
+    frame = pd.DataFrame({"odor": np.array(list("acfhlmnpsuwy"))[level], "m": np.sin(np.arange(600))})
+    data = from_frame(frame, level % 2).data
+    assert (data.groups, data.feature_names) == (None, ("odor", "m"))
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"), [("product_id", SUBJECT), ("ward_id", np.where(VISIT > 0, 7, SUBJECT))]
+)
+def test_codes_of_kinds_are_categories(name, cells):
+    data = read(name, cells)
     assert (data.groups, len(data.categories[0])) == (None, 30)
 
 

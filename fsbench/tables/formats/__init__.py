@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from fsbench.core.errors import InputError
 from fsbench.tables import PARQUET_SUFFIXES, is_table_folder
 from fsbench.tables.formats import plaintext, variables
+from fsbench.tables.formats.matlab import load_matlab
 from fsbench.tables.names import tidy
 from fsbench.tables.options import TableOptions
 
@@ -67,8 +68,6 @@ def _load(path: Path, options: TableOptions, has_header: bool | None) -> "Table"
     if suffix in (".npz", ".npy"):
         return variables.as_table(variables.load_numpy(path), options)
     if suffix == ".mat" or signature.startswith(b"MATLAB "):
-        from fsbench.tables.formats.matlab import load_matlab
-
         arrays = load_matlab(path)
         if len(arrays) < (1 if options.target or options.labels else 2):
             raise InputError(

@@ -31,9 +31,8 @@ def read_arff(text: str, options: TableOptions) -> Table:
     else:
         validation.check_size(text.count("\n") - len(names) - 2, len(names))
     numbers, words, line_numbers, has_weights = _instances(lines, names, kinds)
-    frame = pd.DataFrame(
-        words, columns=[c for c, kind in enumerate(kinds) if kind != "numeric"], dtype=object
-    )
+    worded = [column for column, kind in enumerate(kinds) if kind != "numeric"]
+    frame = pd.DataFrame(words, columns=worded, dtype=object)
     for column in frame:
         if isinstance(kinds[column], list):
             frame[column] = frame[column].astype("category")
@@ -116,12 +115,8 @@ def _instances(lines: Lines, names: list[str], kinds: list[Any]) -> tuple[Any, l
         ends.append(len(values))
         words.append(list(row.values()))
         line_numbers.append(number)
-    return (
-        sparse.csr_array((values, columns, ends), shape=(len(words), len(names))),
-        words,
-        line_numbers,
-        has_weights,
-    )
+    numbers = sparse.csr_array((values, columns, ends), shape=(len(words), len(names)))
+    return numbers, words, line_numbers, has_weights
 
 
 def _cells(tokens: list[str], width: int, number: int) -> Iterable[tuple[int, str]]:

@@ -29,7 +29,7 @@ _SEPARATORS = "\t;,|"
 _BLOCK = 1 << 22
 _MOST_RETRIES = 2
 # As numbers, these would lose their leading zeros or their last digits.
-_CODE = re.compile(r"0\d+|\d{16,}")
+_CODE = r"(?:0\d+|\d{16,})"
 
 
 def read_delimited(
@@ -38,7 +38,7 @@ def read_delimited(
     lines = _head(text)
     separator = _separator(lines, options.in_header)
     if separator == " ":
-        text = b"\n".join(b" ".join(line.split()) for line in text.splitlines()) + b"\n"
+        text = b"\n".join(map(b" ".join, map(bytes.split, text.splitlines()))) + b"\n"
         lines = _head(text)
     elif any(' "' in line for line in lines):  # pyarrow takes a quote after a space for part of the text.
         text = re.sub(rf'(?<=[{separator}\n]) +"(?![{separator}\r\n"])'.encode(), b'"', text)
@@ -47,7 +47,7 @@ def read_delimited(
     layout = find_layout([row for row, _ in head], options.in_header, has_header=has_header)
     if layout is None:
         raise InputError(f"{title} is empty.")
-    body = [row for row, _ in head[layout.first :] if any(map(str.strip, row))]
+    body = [row for row, _ in head[layout.first :] if "".join(row).strip()]
     if not body:
         raise InputError(f"{title} has a header but no rows of data.")
     layout = _fitted(layout, body)
@@ -78,7 +78,7 @@ def _separator(lines: list[str], wanted: list[str]) -> str:
     keys = {loose(name) for name in wanted if not numerals.is_number(name)}
 
     def cut(separator: str) -> list[list[str]]:
-        stripped = (line.strip(" \n") for line in sample)
+        stripped = (line.strip(" \n") for line in sample if separator in line or '"' in line)
         rows = [row for row in csv.reader(stripped, delimiter=separator, skipinitialspace=True) if row[1:]]
         return rows if 3 * len(rows) >= len(sample) else []
 
@@ -117,15 +117,17 @@ def _fitted(layout: Layout, body: list[list[str]]) -> Layout:
 
 def _plain_columns(names: list[str], body: list[list[str]], mark: str, options: TableOptions) -> list[int]:
     """List the columns that start with nothing but plain numbers, and are not wanted as they are spelt."""
-    is_plain = numerals.PLAIN[mark].fullmatch
     # A few classes may be codes such as 250.1 and 250.10.
     roles = {column for role in options.roles for column in find_columns(names, role)}
-    spelt = {column for column in roles if len({tuple(row[column : column + 1]) for row in body}) <= 20}
-    for row in body:
-        for column, cell in enumerate(row if len(row) == len(names) else ()):
-            if not (is_plain(cell.strip()) or cell in numerals.NO_NUMBER) or _CODE.fullmatch(cell):
-                spelt.add(column)
-    return [column for column in range(len(names)) if column not in spelt]
+    cell = rf"(?!{_CODE}(?:\n|$))[ \t]*{numerals.PLAIN[mark].pattern}[ \t]*"
+    are_plain = re.compile(rf"(?:{cell}(?:\n|$))*+", re.ASCII).fullmatch
+    rows = [row for row in body if len(row) == len(names)] or [[""] * len(names)]
+    columns = enumerate(map(set, zip(*rows, strict=True)))
+    return [
+        column
+        for column, cells in columns
+        if are_plain("\n".join(cells - numerals.NO_NUMBER)) and (column not in roles or len(cells) > 20)
+    ]
 
 
 def _parse(one_pass: Callable[[bool], "_Pass"], numeric: list[int], is_large: bool) -> Table:
@@ -178,7 +180,7 @@ class _Pass:
             ),
             arrow_csv.ParseOptions(
                 delimiter=self.separator,
-                newlines_in_values=True,
+                newlines_in_values=b'"' in self.text,  # Allowing for them takes a further pass.
                 ignore_empty_lines=False,
                 invalid_row_handler=None if self.is_hasty else self._judge_odd_row,
             ),
@@ -200,11 +202,8 @@ class _Pass:
     def _judge_odd_row(self, row: Any) -> str:
         """A remark on a line of its own does no harm, but in any other odd row cells may have shifted."""
         number = row.number - self.skipped_lines + self.layout.first
-        cells, width, content = (
-            row.actual_columns,
-            row.expected_columns,
-            row.text.rstrip(f"{self.separator} "),
-        )
+        cells, width = row.actual_columns, row.expected_columns
+        content = row.text.rstrip(f"{self.separator} ")
         has_open_quote = content.count('"') % 2 == 1
         is_remark = cells == 1 or content.startswith(("#", "!")) or self.separator not in content
         if is_remark and not has_open_quote:

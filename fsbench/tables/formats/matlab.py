@@ -19,14 +19,12 @@ def load_matlab(path: Path) -> Variables:
             import h5py
 
             with h5py.File(path, "r") as stored:
-                variables = dict(_from_hdf5(stored, ""))
-        else:
-            with suppress(TypeError):  # scipy finds no shape in an object.
-                for _, shape, kind in matlab.whosmat(file):
-                    check_shape(() if kind in ("sparse", "logical") else shape)
-            named = (item for item in matlab.loadmat(file).items() if not item[0].startswith("__"))
-            variables = dict(part for name, value in named for part in _from_scipy(name, value))
-    return variables
+                return dict(_from_hdf5(stored, ""))
+        with suppress(TypeError):  # scipy finds no shape in an object.
+            for _, shape, kind in matlab.whosmat(file):
+                check_shape(() if kind in ("sparse", "logical") else shape)
+        named = (item for item in matlab.loadmat(file).items() if not item[0].startswith("__"))
+        return dict(part for name, value in named for part in _from_scipy(name, value))
 
 
 def _from_scipy(name: str, value: Any) -> Iterator[tuple[str, Any]]:
