@@ -110,8 +110,10 @@ def _candidates(table: Table, column: int, y: Ints) -> Iterator[Subjects]:
     by_stem = partial(_by_stem, column, spellings, codes, y)
     # S01_v1_2 is cut into S01_v1 and _2, then into S01 and _v1_2.
     cuts = [partial(_cut, parts=parts) for parts in range(1, _MOST_STEM_PARTS + 1)]
-    found = [by_stem(cut) for cut in cuts]
-    yield from filter(None, found if any(found) else [by_stem(_cut_at_code)])
+    found = list(filter(None, map(by_stem, cuts)))
+    yield from found
+    if all(one.count < MANY_SUBJECTS for one in found) and (by_code := by_stem(_cut_at_code)):
+        yield by_code
 
 
 def _by_stem(
