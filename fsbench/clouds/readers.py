@@ -51,7 +51,7 @@ def read_copy(
         raise InputError(
             f"{path} is incomplete or another data set: it has {len(clouds.classes)} classes, and training "
             f"and test parts of {found} shapes, not {classes} and {list(parts)}. "
-            "Replace it, or run it as your own data with `-d PATH`."
+            "To run it as your own data, give `-d PATH`."
         )
     if subject:
         subjects = [match[0] if (match := re.search(subject, name)) else name for name in clouds.names]
