@@ -51,7 +51,11 @@ class Dispatcher:
             cell,
             fresh=is_fresh,
             location=self._versions.of(cell.selector).location if cell.selector else "",
-            sources=[self._package_digest(plugin) for plugin in cell.plugins],
+            # On this machine, a worker itself notices an edit to a user's code.
+            sources=[
+                self._package_digest(plugin) if plugin.is_built_in or self._request.scheduler else None
+                for plugin in cell.plugins
+            ],
         )
         job = Job(
             pickled=cloudpickle.dumps(sent.compute),

@@ -318,6 +318,7 @@ def test_nothing_is_downloaded_unasked(name, remedy, monkeypatch):
         find_clouds(name, installed())
 
 
+@pytest.mark.slow
 def test_the_real_sets_have_their_published_counts(real_data):
     modelnet, arteries = (find_clouds(name, installed()) for name in ("ModelNet40", "IntrA-by-subject"))
     assert (len(modelnet.classes), len(modelnet.folds[0].test)) == (40, 2468)

@@ -202,3 +202,29 @@ def test_a_sparse_table_too_large_to_be_dense(tmp_path):
     io.savemat(tmp_path / "words.mat", {"X": X, "Y": y[:, None]})
     answer = select(tmp_path / "words.mat", "-s", "fisher", target="")
     assert answer["features"] == ["x77"] and answer["score"] == pytest.approx(80, abs=2)
+
+
+def noise_table(seed):
+    """By its seed, it has a rare class, copies, subjects or a category of many values, or all of them."""
+    rng = np.random.default_rng(seed)
+    kind, rows = seed % 5, int(rng.integers(60, 200))
+    units = np.arange(rows) // 4 if kind in (2, 4) else np.arange(rows)
+    count = units.max() + 1
+    y = rng.permutation(count) < max(3, count * (0.08 if kind in (0, 4) else 0.5))
+    X = rng.normal(size=(count, int(rng.integers(4, 25))))[units]
+    frame = pd.DataFrame(rng.normal(X, 0.1).round(3)).add_prefix("m")
+    frame["y"] = rng.normal(size=count)[units] if seed % 20 > 15 else y[units].astype(int)
+    if kind in (2, 4):
+        frame["patient_id" if seed % 2 else "sample"] = [
+            f"P{unit}" if seed % 2 else f"S{unit:02}_{row % 4 + 1}" for row, unit in enumerate(units)
+        ]
+    if kind in (3, 4):
+        frame["town"] = [
+            f"town {chr(97 + code // 6)}{chr(97 + code % 6)}" for code in rng.integers(30, size=rows)
+        ]
+    return frame.sample(2 * rows, replace=True, random_state=seed) if kind in (1, 4) else frame
+
+
+@pytest.mark.slow
+def test_noise_is_hardly_ever_called_better_than_a_random_choice(saved):
+    assert sum(beats_chance(select(saved(noise_table(seed)), "-s", "fisher")) for seed in range(10, 20)) <= 1
