@@ -51,7 +51,9 @@ def are_subjects(name: str, spellings: list[str], codes: Ints, y: Ints) -> bool:
     is_together = np.count_nonzero(np.diff(codes)) + 1 == count
     # In a category, as a rule, some value is common.
     is_spread = is_many and 5 * np.bincount(codes)[list(map(bool, spellings))].max() <= rows
-    if name in vocabulary.PERHAPS_SUBJECT and (is_together or is_spread or has_one_target):
+    if name in vocabulary.PERHAPS_SUBJECT and (is_together or has_one_target):
+        return True
+    if name in vocabulary.PERHAPS_SUBJECT and is_spread and name not in vocabulary.ALSO_MEASURED:
         return True
     if name in vocabulary.IDENTIFIER and is_spread and (has_digits or vocabulary.words(name) == "name"):
         return not (vocabulary.EQUIPMENT.search(name) or name in vocabulary.KIND)

@@ -39,6 +39,8 @@ class Names:
 
 SUBJECT = Names(_SUBJECT)
 PERHAPS_SUBJECT = Names(f"{_OWNERS}|[eprs]?id|sub|case|seqn|(?:hospital|nhs|chart|tag){_NUMBER}")
+ALSO_MEASURED = Names("pt|pat|[ers]id|sub|case|child")
+"""Among the names of `PERHAPS_SUBJECT`, these may be a measurement, as PT is the prothrombin time."""
 IDENTIFIER = Names(
     rf"{_SUBJECT}|(?:.* )?(?:id|uuid|guid|identifier|name|(?:{_RECORDS}){_NUMBER})|id (?!\d|{_QUANTITIES}).*"
 )

@@ -75,6 +75,7 @@ def test_what_is_no_measurement_is_left_out_and_named(read, name, column, reason
         ("Igh-Id", SCATTERED),
         ("BID", SCATTERED),
         ("id_score", SCATTERED),
+        ("PT", cycle(*range(11, 24))),
         ("minutes", range(1, 1 + ROWS)),
         ("child", cycle(0, 0, 1, 2, 0, 3, 4, 5, 1)),
         ("cell_number", SCATTERED),
