@@ -16,11 +16,10 @@ from fsbench.core.errors import InputError
 )
 @click.option(
     "--recipe",
-    type=click.Choice(["authors", "quick"]),
-    default="authors",
-    show_default=True,
-    help="The authors' long training with SGD, or a short one with AdamW.",
+    type=click.Choice(["quick", "authors"]),
+    help="Short with AdamW, or the authors' long one with SGD.  [default: quick; with --rate, authors]",
 )
+@click.option("--balanced", is_flag=True, help="Draw every class equally often. It helps if one is rare.")
 @click.option("--epochs", type=click.IntRange(1), help="[default: the recipe's]")
 @click.option("--points", default=1024, show_default=True, help="Points per shape. Fewer train faster.")
 @click.option("--batch", type=click.IntRange(2), default=32, show_default=True, help="Shapes per step.")
@@ -36,7 +35,8 @@ def command(
     network: str,
     dataset: str,
     out: Path | None,
-    recipe: str,
+    recipe: str | None,
+    balanced: bool,
     epochs: int | None,
     points: int,
     batch: int,
@@ -67,8 +67,10 @@ def command(
             networks = ", ".join(plugin.name for plugin in registry.all(NetworkExtractor))
             raise InputError(f"{chosen.name} needs no training. The networks are {networks}.")
         clouds = find_clouds(dataset, registry, guarded.load)
+    # A rate that suits SGD would wreck AdamW, so a rate alone does not select it.
+    recipe = recipe or ("authors" if rate else "quick")
     usual = chosen.recipes[recipe]
-    settings = Settings(epochs or usual.epochs, points, batch, rate or usual.rate, seed, recipe)
+    settings = Settings(epochs or usual.epochs, points, batch, rate or usual.rate, seed, recipe, balanced)
     out = out or Path(f"{chosen.name}-{slug(clouds.about.name)}.npz")
     with progress_bar(f"Training {chosen.name}") as progress:
         weights = train(
@@ -83,9 +85,9 @@ def command(
             report=notice,
         )
     for number, model in enumerate(weights.models, 1):
-        _, accuracy, balanced = model.scores[model.epoch - 1]
+        _, accuracy, balanced_accuracy = model.scores[model.epoch - 1]
         click.echo(
             f"Fold {number}: kept epoch {model.epoch} of {settings.epochs}, "
-            f"with validation accuracy {accuracy:.1%}, balanced {balanced:.1%}."
+            f"with validation accuracy {accuracy:.1%}, balanced {balanced_accuracy:.1%}."
         )
     click.echo(f"The weights are in {out}. Use them with: --extractor {chosen.name}:weights={out}")

@@ -6,16 +6,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import fsbench
 import fsbench_plugins
 from clouds.cloud_files import blob, class_folders, with_normals
 from clouds.network_oracle import ORACLE, authors_state
 from clouds.trained_blobs import TINY, blobs, trained
+from fsbench.cli.train import command as train_command
 from fsbench.clouds.extractor import Extractor
 from fsbench.clouds.features import extract
+from fsbench.clouds.training.backend import FoldJob
 from fsbench.clouds.training.recipe import Recipe
-from fsbench.clouds.training.weights import Weights
+from fsbench.clouds.training.weights import Settings, Weights
 from fsbench.registry.catalog import installed
 from fsbench.registry.fingerprint import fingerprint
 
@@ -53,6 +56,7 @@ def test_the_command_trains_weights_that_extraction_names(cli, tmp_path):
     class_folders(tmp_path / "parts", "{part}/{label}/{n}.xyz")
     done = cli("train", "dgcnn", "parts", "--epochs", 2, "--points", 32)
     assert "epoch 2/2" in done.stderr and "--extractor dgcnn:weights=dgcnn-parts.npz" in done.stdout
+    assert Weights.load(tmp_path / "dgcnn-parts.npz").settings == Settings(2, 32, 32, 7e-4, 0, "quick")
     command = "extract", "parts", "--extractor", "dgcnn:weights=dgcnn-parts.npz", "--out"
     assert "--force" in cli(*command, "dgcnn-parts.npz", status=2).stderr
     done = cli(*command, "features.npz")
@@ -103,6 +107,22 @@ def test_the_key_of_features_and_checkpoints_covers_the_networks_code(edited, tm
     script = f"from fsbench.registry.fingerprint import fingerprint; print(fingerprint({module!r}))"
     found = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert len(found.strip()) == len(fingerprint(module)) and found.strip() != fingerprint(module)
+
+
+def test_a_rate_alone_is_a_rate_for_the_authors_recipe(tmp_path):
+    shapes, out = class_folders(tmp_path / "parts", "{part}/{label}/{n}.xyz"), tmp_path / "w.npz"
+    options = ["--epochs=1", "--points=32", "--rate=0.1", "--balanced", f"--out={out}"]
+    assert CliRunner().invoke(train_command, ["dgcnn", str(shapes), *options]).exit_code == 0
+    assert Weights.load(out).settings == Settings(1, 32, 32, 0.1, 0, "authors", balanced=True)
+
+
+@pytest.mark.parametrize(("balanced", "share"), [(False, 0.1), (True, 0.5)])
+def test_balanced_epochs_draw_a_rare_class_as_often_as_the_other(balanced, share):
+    clouds, rows = blobs(60, labels="abbbbbbbbb"), np.arange(60)
+    recipe = installed().find(Extractor, "dgcnn").recipes["quick"]
+    job = FoldJob(clouds, rows[10:], rows[:10], recipe, replace(TINY, balanced=balanced))
+    drawn = job.training_rows[np.concatenate([job.order(epoch) for epoch in range(40)])]
+    assert (clouds.y[drawn] == 0).mean() == pytest.approx(share, abs=0.04)
 
 
 def test_finished_weights_are_neither_redone_nor_overwritten(two_folds):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
 from numpy.typing import NDArray
 
 from fsbench.clouds.extractor import Encode
@@ -44,6 +45,15 @@ class FoldJob:
     @property
     def steps(self) -> int:
         return self.steps_per_epoch * self.settings.epochs
+
+    def order(self, epoch: int) -> Ints:
+        """Draw the places in `training_rows` that an epoch visits."""
+        rng = np.random.default_rng([self.settings.seed, 0, epoch])
+        labels = self.clouds.y[self.training_rows]
+        if not self.settings.balanced:
+            return rng.permutation(len(labels))
+        chances = 1 / np.bincount(labels)[labels]
+        return rng.choice(len(labels), len(labels), p=chances / chances.sum())
 
 
 class Trainer(Protocol):

@@ -28,6 +28,8 @@ class Settings:
     rate: float
     seed: int
     recipe: str = "authors"
+    balanced: bool = False
+    """Every class is drawn equally often."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -65,8 +65,7 @@ class Trainer:
         learn = _Replayed(self._learn) if self.device.type == "cuda" else self._learn
         self.network.train()
         for epoch in range(self.done // job.steps_per_epoch, job.settings.epochs):
-            order = np.random.default_rng([seed, 0, epoch]).permutation(len(job.training_rows))
-            batches = torch.from_numpy(order).to(self.device).split(job.batch)
+            batches = torch.from_numpy(job.order(epoch)).to(self.device).split(job.batch)
             for chosen in batches[self.done % job.steps_per_epoch : job.steps_per_epoch]:
                 torch.manual_seed(int(np.random.default_rng([seed, 1, self.done]).integers(2**62)))
                 cosine = (1 + math.cos(math.pi * self.done / job.steps)) / 2
