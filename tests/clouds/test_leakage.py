@@ -11,6 +11,8 @@ from clouds.cloud_files import blob, with_normals, write
 from clouds.trained_blobs import blobs, trained
 from fsbench.clouds.features import extract
 from fsbench.clouds.readers import read_clouds
+from fsbench.clouds.sources import find_clouds
+from fsbench.clouds.training.leakage import models_for
 from fsbench.clouds.training.signatures import Signatures
 from fsbench.clouds.training.weights import Weights
 from fsbench.data.dataset import About, Fold
@@ -20,6 +22,7 @@ pytest.importorskip("torch")
 
 # fsbench 0.1.0 trained this on `blobs(8, [np.arange(2)])`. Its arrays were then made to repeat, to compress.
 FORMAT_1 = Path(__file__).with_name("format-1-weights.npz")
+INTRA_WEIGHTS = Path(__file__).parents[2] / "weights" / "3dmedpt-IntrA.npz"
 RESAVINGS = {
     "rounded": lambda points: points.round(3),
     "float16": lambda points: points.astype(np.float16),
@@ -124,3 +127,20 @@ def test_weights_of_format_1_doubt_unknown_shapes_of_their_classes():
     with pytest.raises(fsbench.InputError, match="another copy"):
         features(clouds, FORMAT_1)
     assert "user's word" in features(clouds, FORMAT_1, ",unseen=true").notes[-1]
+
+
+@pytest.mark.skipif(not INTRA_WEIGHTS.exists(), reason="A source distribution has no weights.")
+def test_the_published_weights_load():
+    data = extract(blobs(4), f"3dmedpt:weights={INTRA_WEIGHTS}", installed())
+    assert data.about.extractor == "3dmedpt, trained 250 epochs on 1024 points of IntrA"
+    assert data.X.shape == (4, 512)
+
+
+@pytest.mark.slow
+def test_the_published_weights_know_which_shapes_of_intra_they_saw(real_data):
+    clouds, published = find_clouds("IntrA", installed()), Weights.load(INTRA_WEIGHTS)
+    assert models_for(clouds, published, "", unseen=False) == list(published.models)
+    for fold, model in zip(clouds.folds, published.models, strict=True):
+        assert sorted(model.seen) == sorted(clouds.identities[fold.train])
+    with pytest.raises(fsbench.InputError, match="refused"):
+        models_for(find_clouds("IntrA-by-subject", installed()), published, "", unseen=True)
