@@ -64,7 +64,11 @@ def advise(
     if not advice.leaks or not kept.size:
         return advice
     chooser = replace(chooser, forced=np.searchsorted(kept, chooser.forced).tolist())
-    other = _advice(data.with_features(kept), chooser, k and min(k, len(kept)), seed, threads, progress)
+
+    def second_half(done: int, total: int) -> None:
+        progress(total + done, 2 * total)
+
+    other = _advice(data.with_features(kept), chooser, k and min(k, len(kept)), seed, threads, second_half)
     return replace(advice, without_leaks=other)
 
 

@@ -48,7 +48,12 @@ def _held_out(advice: Advice) -> dict[str, dict[str, Any]]:
         figures |= {learner.name: score for learner, score in zip(LEARNERS[data.task], scores, strict=True)}
         held_out[name] = {key: _finite(value) for key, value in figures.items()}
         parts[name] = np.mean([tally.fold_parts(metric)[:, 0] for tally in tallies], axis=0)
-        if name != "selected":
+        if name == "selected":
+            guessing = 1 / len(data.classes) if data.classes else 0.0
+            held_out[name]["beats_guessing"] = (
+                corrected_t(parts[name] - guessing, advice.test_to_train).sign > 0
+            )
+        else:
             lead = corrected_t(parts["selected"] - parts[name], advice.test_to_train)
             held_out[name] |= {"lead": lead.mean, "lead_half_width": lead.half}
     return held_out

@@ -53,7 +53,10 @@ def _choice(summary: Summary, subject: str) -> str:
     ]
     headers, align = ("", "feature", "score", "share of folds"), ("right", "left", "right", "right")
     table = tabulate(rows, headers, disable_numparse=True, colalign=align)
-    return f"{subject} keeps {summary['k']:,}{how}:\n\n{table}"
+    text = f"{subject} keeps {summary['k']:,}{how}:\n\n{table}"
+    if summary["held_out"]["selected"]["beats_guessing"]:
+        return text
+    return f"{text}\n\nThese features are not shown to predict the target at all, so this list may be chance."
 
 
 def _scores(summary: Summary) -> str:

@@ -86,6 +86,7 @@ def test_numeric_targets():
 def test_subjects_and_copies_do_not_turn_noise_into_signal(file):
     answer = select(file)
     assert answer["score"] < 60 and not beats_chance(answer) and "together" in answer["folds"]
+    assert not answer["held_out"]["selected"]["beats_guessing"]
 
 
 def test_subjects_can_be_let_go():
@@ -144,6 +145,7 @@ def test_ordinary_columns_hardly_ever_have_a_wild_value(draw):
 def test_a_column_that_gives_the_target_away_is_named_with_the_choice_without_it():
     text = printed(FAULTS / "leak.csv", "--target", "y")
     assert "'treated' alone gives the target away" in text and "marker" in text.partition("Without it")[2]
+    assert "may be chance" not in text
 
 
 @pytest.mark.slow
