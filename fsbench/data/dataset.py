@@ -121,6 +121,10 @@ class Dataset:
             **fields,
         )
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Hand pickle a copy, since another thread may fill a cached property while this is being sent."""
+        return dict(vars(self))
+
     @property
     def task(self) -> Task:
         return "classification" if self.classes else "regression"

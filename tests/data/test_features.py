@@ -1,5 +1,7 @@
 """Targets, categories, copies and true features, as `Dataset.of` and a fold see them."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,3 +112,16 @@ def test_true_features_as_names_indices_or_a_mask(truth):
 def test_true_features_that_make_no_sense_are_refused(truth):
     with pytest.raises(InputError, match="truth"):
         Dataset.of(np.eye(5), [0, 1, 0, 1, 0], feature_names=list("abcde"), truth=truth)
+
+
+def test_a_data_set_can_be_pickled_while_its_cached_properties_are_filled():
+    data = Dataset.of(np.ones((20_000, 4)), np.arange(20_000) % 2)
+    pieces = []
+
+    class Pipe:
+        def write(self, piece):
+            pieces.append(bytes(piece))
+            assert data.strata is not None
+
+    pickle.dump(data, Pipe(), protocol=5)
+    assert pickle.loads(b"".join(pieces)).digest == data.digest
