@@ -1,5 +1,6 @@
 """The `fair` protocol: small subsets, default parameters, classes weighted equally, and nothing chosen."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,6 +17,8 @@ from fsbench.selection.contract import Ranking
 SIZES = (5, 10, 20, 50, 100, 200)
 NEIGHBORS = (5,)
 RANDOM_DRAWS = 10
+FEWER_DRAWS_ABOVE_ROWS = 15_000
+"""A larger table gets `RANDOM_DRAWS` random orders over all its folds together, not on each."""
 
 
 def sizes(n_features: int) -> tuple[int, ...]:
@@ -25,7 +28,7 @@ def sizes(n_features: int) -> tuple[int, ...]:
 
 def evaluate(experiment: Experiment) -> Record:
     selection, learners = experiment.selection, list(experiment.learners.values())
-    draws = range(RANDOM_DRAWS if selection.selector.reference == "chance" else 1)
+    draws = range(_draws(experiment))
     profile = None if selection.status == "ok" else Profile(experiment)
     talliers = [Tallier(experiment.data) for _ in learners]
     first_draws, is_real = [], None
@@ -64,6 +67,14 @@ def holds(selection: Selection, size: int) -> bool:
     return (
         size <= selection.subsets.features.shape[1] if selection.subsets.nested else size in selection.sizes
     )
+
+
+def _draws(experiment: Experiment) -> int:
+    if experiment.selection.selector.reference != "chance":
+        return 1
+    if len(experiment.data.y) > FEWER_DRAWS_ABOVE_ROWS:
+        return math.ceil(RANDOM_DRAWS / len(experiment.folds))
+    return RANDOM_DRAWS
 
 
 def _rankings(experiment: Experiment, trial: Trial, draw: int) -> list[Ranking]:

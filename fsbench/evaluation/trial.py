@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fsbench.core.arrays import Floats, Ints, Matrix, digest, take_columns
+from fsbench.core.arrays import Floats, Ints, Matrix, digest, is_sparse, take_columns
 from fsbench.core.scaling import Scaler
 from fsbench.data.dataset import Dataset, Fold
 from fsbench.data.encoding import Encoding
@@ -54,6 +54,9 @@ class Trial:
         waiting = iter(new)
         for order, sizes in _nested_runs(list(new.values()), self.data.n_features):
             train, test, places = self.standardized(order)
+            rows: Any = slice(None)
+            if is_sparse(self.data.X):  # In a few of its columns, most rows are equal.
+                test, rows = np.unique(test, axis=0, return_inverse=True)
             problem = Problem(
                 X_train=train,
                 y_train=self.y_train,
@@ -66,7 +69,10 @@ class Trial:
             answers = [self._for_whole_target(learner.predict(problem)) for learner in learners]
             for step in range(len(sizes)):
                 self._predicted[next(waiting)] = [
-                    (answer.values[step], None if answer.scores is None else answer.scores[step])
+                    (
+                        answer.values[step][:, rows],
+                        None if answer.scores is None else answer.scores[step][rows],
+                    )
                     for answer in answers
                 ]
         by_learner = zip(*(self._predicted[key] for key in keys), strict=True)
