@@ -9,33 +9,37 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import Row, python, timed
+from benchmarks.harness import Row, python, wall_timed
 
 EMBEDDED = ("-m", "fsbench", "run", "--suite", "embedded")
 LEADERBOARD = Path(__file__).parent.parent / "leaderboard"
 
 
 def measure() -> Iterator[Row]:
-    importing = '`python -c "import sklearn.svm"`', timed(partial(python, "-c", "import sklearn.svm"))[0]
-    yield Row("`fsbench --help`", "", timed(partial(python, "-m", "fsbench", "--help"))[0], *importing, 3)
-    yield Row("`fsbench list`", "", timed(partial(python, "-m", "fsbench", "list"))[0])
+    importing = '`python -c "import sklearn.svm"`', wall_timed(partial(python, "-c", "import sklearn.svm"))[0]
+    yield Row(
+        "`fsbench --help`", "", wall_timed(partial(python, "-m", "fsbench", "--help"))[0], *importing, 3
+    )
+    yield Row("`fsbench list`", "", wall_timed(partial(python, "-m", "fsbench", "list"))[0])
     with tempfile.TemporaryDirectory() as scratch:
 
         def fresh_run(*options: object, **keywords: object) -> tuple[float, Path]:
             out = Path(scratch) / uuid.uuid4().hex
-            return timed(partial(python, *EMBEDDED, "--out", out, *options, **keywords), repeats=1)[0], out
+            return wall_timed(partial(python, *EMBEDDED, "--out", out, *options, **keywords), repeats=1)[
+                0
+            ], out
 
         empty = {"NUMBA_CACHE_DIR": f"{scratch}/compiled", "FSBENCH_CACHE": f"{scratch}/cache"}
         yield Row("The first run, with compile time", "embedded suite", fresh_run(env=os.environ | empty)[0])
         (two, by_two), (one, by_one) = (fresh_run("--jobs", jobs, env=os.environ | empty) for jobs in (2, 1))
         same = "the same figures" if figures(by_one) == figures(by_two) else "DIFFERENT figures"
         yield Row("`--jobs 2`", "embedded suite", two, "`--jobs 1`", one, 1.8, same)
-        idle = timed(partial(python, *EMBEDDED, "--out", by_two, env=os.environ | empty))[0]
+        idle = wall_timed(partial(python, *EMBEDDED, "--out", by_two, env=os.environ | empty))[0]
         yield Row("A run with nothing to do", "embedded suite", idle, *importing, 0.5)
 
         copy = shutil.copytree(LEADERBOARD / "records", Path(scratch) / "board" / "records").parent
         for command in "leaderboard", "export":
-            seconds = timed(partial(python, "-m", "fsbench", command, copy), repeats=1)[0]
+            seconds = wall_timed(partial(python, "-m", "fsbench", command, copy), repeats=1)[0]
             yield Row(f"`fsbench {command}`", "the published records", seconds)
 
 

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from fsbench.data.dataset import Dataset
@@ -30,14 +31,20 @@ class Row:
     """How closely the two answers agree, as measured."""
 
 
-def timed(work: Callable[[], Any], repeats: int = 7) -> tuple[float, Any]:
-    """The best wall time, and the answer. Slow work runs once, so warm it up on a small input first."""
+def timed(
+    work: Callable[[], Any], repeats: int = 7, clock: Callable[[], float] = time.process_time
+) -> tuple[float, Any]:
+    """Return the best CPU time, and the answer. Slow work runs once, so warm it up on a small input first."""
     times: list[float] = []
     while len(times) < repeats and sum(times[1:]) < ENOUGH_SECONDS and min(times, default=0) < 3:
-        start = time.perf_counter()
+        start = clock()
         answer = work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times), answer
+
+
+wall_timed = partial(timed, clock=time.perf_counter)
+"""This times whole processes, whose CPU time is not this one's."""
 
 
 def python(*arguments: object, **options: Any) -> str:

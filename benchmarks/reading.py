@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import fsbench
-from benchmarks.harness import Row, load, python, timed
+from benchmarks.harness import Row, load, python, timed, wall_timed
 
 SHAPES = ((215_000, 100), (200, 100_000))
 SIZES = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200)
@@ -65,8 +65,8 @@ def _select(path: Path, name: str) -> Row:
     pd.DataFrame(data.X).add_prefix("f").assign(label=data.y).to_csv(path, index=False)
     sizes = json.dumps([size for size in SIZES if size <= data.X.shape[1]])
     command = "select", path, "--target", "label", "-s", "fisher", "--format", "json"
-    seconds, printed = timed(lambda: python("-m", "fsbench", *command))
-    peer_seconds, peer_score = timed(lambda: python("-W", "ignore", "-c", SCRIPT, path, sizes))
+    seconds, printed = wall_timed(lambda: python("-m", "fsbench", *command))
+    peer_seconds, peer_score = wall_timed(lambda: python("-W", "ignore", "-c", SCRIPT, path, sizes))
     score = json.loads(printed)["held_out"]["selected"]["balanced_accuracy"]
     agreement = f"held-out balanced accuracy {score:.3f} and {float(peer_score):.3f}, on different folds"
     peer = "nested GridSearchCV"

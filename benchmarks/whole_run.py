@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Row, load, python, timed
+from benchmarks.harness import Row, load, python, wall_timed
 from fsbench.data.splits import outer_folds
 from fsbench.evaluation.search import sizes
 
@@ -25,13 +25,13 @@ def measure() -> Iterator[Row]:
             np.savez(f"{scratch}/{name}.npz", name=name, **arrays)
         run = ("-m", "fsbench", "run", "-s", "fisher", "-s", "relieff", "--protocol", "paper", "--jobs", 1)
         chosen = [word for name in DATA for word in ("-d", name)]
-        seconds = timed(partial(python, *run, *chosen, "--out", f"{scratch}/results"), repeats=1)[0]
+        seconds = wall_timed(partial(python, *run, *chosen, "--out", f"{scratch}/results"), repeats=1)[0]
         rows = csv.DictReader(python("-m", "fsbench", "export", f"{scratch}/results").splitlines())
         found = {"{dataset} {selector} {classifier}".format(**row): float(row["accuracy"]) for row in rows}
         script = Path(__file__).with_name("_user_script.py")
         # Without -P, the selectors.py beside the script would shadow the standard library's.
         peer = partial(python, "-P", script, *Path(scratch).glob("*.npz"))
-        peer_seconds, printed = timed(peer, repeats=1)
+        peer_seconds, printed = wall_timed(peer, repeats=1)
     gaps = {cell: 100 * abs(found[cell] - score) for cell, score in json.loads(printed).items()}
     agreement = ", ".join(
         f"{name} within {max(gap for cell, gap in gaps.items() if name in cell):.2f} points"

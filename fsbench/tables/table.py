@@ -120,17 +120,17 @@ class Table:
         return replace(self, frame=self.frame[rows], sparse_columns=matrix)
 
     def without_blank_rows(self) -> Self:
-        blank = np.ones(len(self.frame), dtype=bool)
+        is_empty = np.ones(len(self.frame), dtype=bool)
         for _, cells in self.frame.iloc[:, -4:].items():  # These rule out nearly all rows at little cost.
             if cells.dtype.kind == "f":
-                blank &= np.asarray(cells.isna())
+                is_empty &= np.asarray(cells.isna())
         for column in self.text_columns():
-            if blank.any():
-                spellings, codes = distinct(self.frame[column][blank])
-                blank[blank] = (np.array(spellings, dtype=object) == "")[codes]
-        if blank.any():
-            blank[blank] = self.frame[blank].select_dtypes("number").isna().all(axis=1)
-        return self.only(~blank)
+            if is_empty.any():
+                spellings, codes = distinct(self.frame[column][is_empty])
+                is_empty[is_empty] = (np.array(spellings, dtype=object) == "")[codes]
+        if is_empty.any():
+            is_empty[is_empty] = self.frame[is_empty].select_dtypes("number").isna().all(axis=1)
+        return self.only(~is_empty)
 
     def title(self, column: int) -> str:
         return self.names[column] or f"column {column + 1}"
