@@ -49,7 +49,7 @@ jobs:
       - name: Install
         run: |
           pip install torch --index-url https://download.pytorch.org/whl/cpu
-          pip install -e ".[dev]"
+          pip install -e ".[dev,selectors]"
       - name: Test
         run: pytest -n 2
       - name: Check the committed pages against the committed records
@@ -114,13 +114,24 @@ jobs:
       - name: Compute the missing and stale cells
         id: computed
         run: |
+          # Stop 50 minutes before the job's limit, so that the finished cells can be kept for the next run.
+          deadline=$((SECONDS + ${COMPUTE_SECONDS:-18000}))
           status=0
-          fsbench run --all --out leaderboard || status=$?
+          compute() {
+            if ((SECONDS < deadline)); then
+              timeout --foreground "$((deadline - SECONDS))" fsbench run "$@" --out leaderboard || status=$?
+            fi
+          }
+          compute --all
           selectors=()
           for name in $PAPER_SELECTORS; do selectors+=(-s "$name"); done
           for protocol in paper tuned; do
-            fsbench run --suite paper --protocol "$protocol" "${selectors[@]}" --out leaderboard || status=$?
+            compute --suite paper --protocol "$protocol" "${selectors[@]}"
           done
+          if ((SECONDS >= deadline)); then
+            echo "::error::Time ran out. On main, the next run of the workflow goes on from here."
+            exit 1
+          fi
           exit "$status"
       - name: Write the job summary
         # A failed cell fails the job, and the summary gives its reason.
@@ -149,12 +160,13 @@ jobs:
             !leaderboard/logs
 
       - name: Set the records aside for the next run
-        if: ${{ github.ref == 'refs/heads/main' }}
+        if: ${{ !cancelled() && steps.computed.outcome != 'skipped' && github.ref == 'refs/heads/main' }}
+        id: aside
         run: |
           rm -r "$PUBLISHED/records"
           cp -R leaderboard/records "$PUBLISHED/"
       - uses: actions/cache/save@v5
-        if: ${{ github.ref == 'refs/heads/main' }}
+        if: ${{ !cancelled() && steps.aside.outcome == 'success' }}
         with:
           path: ${{ env.PUBLISHED }}
           key: ${{ steps.restored.outputs.cache-primary-key }}
