@@ -11,7 +11,7 @@ from fsbench.core.names import canonical
 from fsbench.records.schema import LearnerCard, Selection, SelectorCard
 
 NOT_RUN = "not run"
-KINDS = ("wide", "mixed", "images and signals", "text", "point clouds", "regression")
+KINDS = ("wide", "mixed", "images and signals", "text", "point clouds", "regression", "other")
 """The usual kinds of data, in the order in which tables list them."""
 
 
@@ -81,7 +81,9 @@ class Contest:
             return "regression"
         if self.data.about.extractor:
             return "point clouds"
-        return "wide" if self.data.features > self.data.rows else "mixed"
+        if self.data.features > self.data.rows:
+            return "wide"
+        return "mixed" if self.data.categorical else "other"
 
     @property
     def is_search(self) -> bool:

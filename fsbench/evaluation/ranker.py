@@ -69,7 +69,8 @@ class Ranker:
                 self._written.add(path)
         self._seconds.append(float(entry["seconds"]))
         self.notes |= dict.fromkeys(entry["notes"].tolist())
-        selected = int(entry["selected"]) if "selected" in entry else None
+        # A selector that is told each size has none of its own.
+        selected = int(entry["selected"]) if "selected" in entry and not self.selector.depends_on_k else None
         return Ranking(entry["order"].astype(np.int64), selected=selected, tied=entry.get("tied"))
 
     def _compute(

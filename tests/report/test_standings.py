@@ -175,8 +175,8 @@ def test_the_front_page_answers_by_kind_and_marks_unsupervised_methods(pages_of)
     blind = {"card": {"supervised": False}}
     made += [record("blind", "news", 0.8, about={"kind": "text"}, **blind)]
     made += [record("blind", "tall", 0.8, counts=(200, 200), **blind)]
-    mixed, text, *_ = tables(pages_of(made)["README.md"])[0]
-    assert list(mixed.values()) == ["Mixed", "1", "good (1.0)", "blind ‡ (2.0)", "blind ‡ (2.0)"]
+    text, other, *_ = tables(pages_of(made)["README.md"])[0]
+    assert list(other.values()) == ["Other", "1", "good (1.0)", "blind ‡ (2.0)", "blind ‡ (2.0)"]
     assert (text["Data or learner"], text["First"]) == ("Text", "blind ‡ (1.0)")
 
 

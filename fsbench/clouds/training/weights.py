@@ -40,7 +40,7 @@ class Model:
     scores: NDArray[Any]
     """A row per epoch: training loss, then accuracy and balanced accuracy on the validation rows."""
     signatures: Ints | None
-    """The signatures of the shapes in `seen`, which outlast rounding. Format 1 has none."""
+    """The signatures of the shapes in `seen`, which outlast rounding. A file may have none."""
 
     @property
     def epoch(self) -> int:
