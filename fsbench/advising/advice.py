@@ -12,7 +12,7 @@ from fsbench.core.names import canonical, suggestion
 from fsbench.core.text import one_line
 from fsbench.data import splits
 from fsbench.data.dataset import Dataset, Fold
-from fsbench.evaluation.nested import Chooser, CrossValidation, Curve, Progress
+from fsbench.evaluation.nested import Chooser, CrossValidation, Progress, SizeCurve
 from fsbench.evaluation.trial import Trial
 from fsbench.learners import built_in
 from fsbench.records.tallies import Tally
@@ -33,7 +33,7 @@ class Advice:
     """These are the features to keep, best first, from a ranking of all rows."""
     scores: Floats | None
     """The selector's score of each chosen feature."""
-    curve: Curve
+    curve: SizeCurve
     held_out: dict[str, list[Tally]]
     """Each learner's tally for `selected`, for `random` and, unless it is too large, for `all`."""
     folds: str

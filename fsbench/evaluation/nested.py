@@ -64,7 +64,7 @@ class Chooser:
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class SizeCurve:
     """The cross-validated score at each size. The size is chosen on it, so its peak is optimistic."""
 
     sizes: tuple[int, ...]
@@ -92,11 +92,11 @@ class CrossValidation:
     def metric(self) -> str:
         return FAIR.metrics[self.data.task]
 
-    def curve(self, folds: Sequence[Fold]) -> Curve:
+    def curve(self, folds: Sequence[Fold]) -> SizeCurve:
         trials = (Trial(self.data, fold, number, self.seed) for number, fold in enumerate(folds))
         return self._curve(folds, list(map(self._along_sizes, trials)))
 
-    def nested(self, folds: Sequence[Fold], progress: Progress) -> tuple[Curve, dict[str, list[Tally]]]:
+    def nested(self, folds: Sequence[Fold], progress: Progress) -> tuple[SizeCurve, dict[str, list[Tally]]]:
         """Return the curve, and each learner's held-out tally for `selected`, `random` and `all`."""
         outcomes = []
         with threadpool_limits(1), ThreadPoolExecutor(self.threads) as pool:
@@ -122,10 +122,12 @@ class CrossValidation:
         subsets = self.chooser.subsets(trial, self.sizes)
         return subsets, self.predict(trial, subsets)
 
-    def _curve(self, folds: Sequence[Fold], along: Sequence[tuple[list[Ints], list[Predictions]]]) -> Curve:
+    def _curve(
+        self, folds: Sequence[Fold], along: Sequence[tuple[list[Ints], list[Predictions]]]
+    ) -> SizeCurve:
         tallies = self.tallies(folds, ([predictions] for _, predictions in along))
         scores = np.mean([METRICS[self.metric].by_size(tally) for tally in tallies], axis=0)
-        return Curve(self.sizes, scores, [subsets for subsets, _ in along])
+        return SizeCurve(self.sizes, scores, [subsets for subsets, _ in along])
 
     def _outer_fold(self, fold: Fold, number: int) -> tuple[Any, dict[str, list[list[Predictions]]]]:
         data, step = self.data, self._inner_choice(fold)

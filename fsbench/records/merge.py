@@ -11,7 +11,7 @@ from fsbench.records import codec
 from fsbench.records.metrics import METRICS
 from fsbench.records.reading import read_record, read_selection, scores_files, selection_files, settings_in
 from fsbench.records.schema import Record, Scores
-from fsbench.records.store import NAMES_FILE, Latest, Store, View
+from fsbench.records.store import NAMES_FILE, Latest, Shown, Store
 
 MAX_LISTED = 10
 
@@ -89,7 +89,7 @@ def _disagree(one: Scores, other: Scores, metric: str) -> bool:
 
 
 def _view_conflicts(stores: Sequence[Store]) -> Iterator[str]:
-    shown: dict[Path, tuple[Store, View]] = {}
+    shown: dict[Path, tuple[Store, Shown]] = {}
     for store in stores:
         for home in store.homes():
             holder, held = shown.setdefault(home.relative_to(store.records), (store, store.view(home)))

@@ -40,7 +40,7 @@ _LEFTOVER_NAME = re.compile(r"\.[0-9a-f]{32}\.partial")
 
 
 @dataclass(frozen=True)
-class View:
+class Shown:
     """What reports show of one data set under one protocol."""
 
     settings: tuple[str, ...]
@@ -101,18 +101,18 @@ class Store:
         )
         return [home for home in homes if settings_in(home)]
 
-    def view(self, home: Path) -> View:
+    def view(self, home: Path) -> Shown:
         present, pointer = [folder.name for folder in settings_in(home)], home / "current"
         text = pointer.read_text(errors="replace").strip() if pointer.is_file() else ""
         # Format 1 wrote the name of one setting.
-        view = codec.load(pointer, View) if text.startswith("{") else View((text,))
+        view = codec.load(pointer, Shown) if text.startswith("{") else Shown((text,))
         if shown := tuple(name for name in view.settings if name in present):
             return replace(view, settings=shown)
         if len(present) > 1:
             raise InputError(
                 f"{pointer} does not name one of the settings beside it. Run that data set again."
             )
-        return View(tuple(present))
+        return Shown(tuple(present))
 
     def home(self, data: DataCard, protocol: str) -> Path:
         return self.records / protocol / slug(data.about.title)
@@ -155,7 +155,7 @@ class Store:
         for scores in record.scores:
             _update(path.with_suffix(f".{slug(scores.learner.name)}.json"), scores)
         if is_first:
-            self.set_view(path.parent.parent, View((path.parent.name,), tuple(learners)))
+            self.set_view(path.parent.parent, Shown((path.parent.name,), tuple(learners)))
         elif not (pointer := path.parent.with_name("current")).exists():
             _update(pointer, self.view(pointer.parent))
         _update(path, record.selection)
@@ -179,11 +179,11 @@ class Store:
     def show(self, records: list[Record]) -> None:
         """Make reports show these records' settings and learners. All are of one data set and protocol."""
         folders = [self.path(record.selection).parent for record in records]
-        view = View(tuple(sorted({folder.name for folder in folders})), records[0].learners)
+        view = Shown(tuple(sorted({folder.name for folder in folders})), records[0].learners)
         self.set_view(folders[0].parent, view)
         self.clear_absence(records[0].data.about.name)
 
-    def set_view(self, home: Path, view: View) -> None:
+    def set_view(self, home: Path, view: Shown) -> None:
         _update(home / "current", view)
 
     @contextmanager

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 import fsbench
 from fsbench_plugins.selectors.boruta import _are_significant
-from fsbench_plugins.selectors.lassonet.network import Network
+from fsbench_plugins.selectors.lassonet.network import SkipNetwork
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -69,7 +69,7 @@ def test_lassonet_keeps_longest_what_the_authors_package_does(task):
 
 
 def test_lassonets_proximal_step_is_the_authors():
-    network = Network(40, 10, 3, np.random.default_rng(0))
+    network = SkipNetwork(40, 10, 3, np.random.default_rng(0))
     network.first[:] = PEERS["prox_before"]
     norms = network.shrink(threshold=1, hierarchy=2)
     assert 0 < np.count_nonzero(norms) < 40
@@ -79,7 +79,7 @@ def test_lassonets_proximal_step_is_the_authors():
 @pytest.mark.parametrize("outputs", [1, 3])
 def test_lassonets_gradients_are_those_of_its_loss(outputs):
     rng = np.random.default_rng(0)
-    network = Network(5, 4, outputs, rng)
+    network = SkipNetwork(5, 4, outputs, rng)
     Z, targets, weights = rng.normal(size=(9, 5)), np.eye(3)[np.arange(9) % 3, :outputs], rng.random(9)
 
     def loss(first, hidden_bias, second, output_bias):

@@ -12,7 +12,7 @@ import fsbench
 from fsbench.data.target import TASKS
 from fsbench_plugins.selectors.sieve.linear import Discriminant, LeastSquares, LinearWeights
 from fsbench_plugins.selectors.sieve.neighbours import Neighbours
-from fsbench_plugins.selectors.sieve.table import Table
+from fsbench_plugins.selectors.sieve.table import Prepared
 from fsbench_plugins.selectors.sieve.trees import Stumps
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -182,7 +182,7 @@ def test_the_neighbour_view_is_its_definition():
             np.log((picks * (y[:, None] == y)).sum(axis=1) + 0.05), weights=1 / np.bincount(y)[y]
         )
 
-    view = Neighbours(Table(columns, y, "classification"), np.random.default_rng(0))
+    view = Neighbours(Prepared(columns, y, "classification"), np.random.default_rng(0))
     base = likelihood(distances)
     assert view.fit(np.arange(3)) == pytest.approx(base, abs=1e-5)
     slopes = [(likelihood(distances + 1e-6 * square) - base) / 1e-6 for square in squares]
@@ -193,7 +193,7 @@ def test_the_neighbour_view_is_its_definition():
 
 def test_the_linear_view_adds_a_column_as_a_refit_would():
     columns, y = small_columns()
-    view = Discriminant(Table(columns, y, "classification"))
+    view = Discriminant(Prepared(columns, y, "classification"))
     view.fit(np.arange(2))
     means = np.array([columns[:, y == label].mean(axis=1) for label in range(3)])
     covariance = sum(np.cov(columns[:, y == label], bias=True) for label in range(3)) / 3
@@ -214,7 +214,7 @@ def test_the_dual_form_gives_the_weights_of_the_covariance(monkeypatch):
     columns, y = small_columns()
 
     def importance():
-        return LinearWeights(Table(columns, y, "classification"), np.random.default_rng(0)).importance(
+        return LinearWeights(Prepared(columns, y, "classification"), np.random.default_rng(0)).importance(
             np.arange(8)
         )
 
@@ -228,7 +228,7 @@ def test_the_least_squares_gain_is_that_of_a_refit():
     columns = noise(8, 60) + noise(1, 60) / 2
     columns -= columns.mean(axis=1, keepdims=True)
     y = columns[:5].sum(axis=0)
-    view = LeastSquares(Table(columns, y, "regression"))
+    view = LeastSquares(Prepared(columns, y, "regression"))
     view.fit(np.arange(2))
     ridge = np.sqrt(8 / 60) / 20
 
@@ -256,6 +256,6 @@ def test_a_stump_gains_what_the_best_of_all_splits_does(task):
 
     whole = merit(np.full(60, True))
     gains = [max(merit(x <= cut) + merit(x > cut) - whole for cut in x) for x in columns]
-    view = Stumps(Table(columns, y, task))
+    view = Stumps(Prepared(columns, y, task))
     view.fit(np.arange(0))
     np.testing.assert_allclose(view.gains(np.arange(5)), gains, atol=1e-6)

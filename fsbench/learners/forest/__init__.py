@@ -14,7 +14,7 @@ from fsbench.learners.columns import read_only, spaced_rows, typical_row
 from fsbench.learners.contract import Predictions, Problem
 from fsbench.learners.forest.lanes import WIDTH
 from fsbench.learners.forest.sample import NO_LIMIT, Sample
-from fsbench.learners.forest.trees import DRAWS, Recipe, grow
+from fsbench.learners.forest.trees import DRAWS, Growth, grow
 
 TREES = 100
 LAYOUTS = 5
@@ -100,7 +100,7 @@ def _grow_forest(
     lane_columns = np.tile(np.arange(size), max(1, WIDTH // size))
     block_count = math.ceil(len(lane_columns) / WIDTH)
     candidates = 1.5 * math.sqrt(size) if len(sample.weights) else max(min(size, WIDTH), size / 2)
-    recipe = _recipe(sample, candidates * block_count / len(lane_columns), max_depth, rng)
+    growth = _growth(sample, candidates * block_count / len(lane_columns), max_depth, rng)
     blocks = _aligned_zeros((block_count, len(cells), WIDTH))
     sums = np.zeros((len(cells) - len(sample.target), len(sample.drawn)))
     column_gains = np.zeros(size)
@@ -108,19 +108,19 @@ def _grow_forest(
         dealt = rng.permutation(lane_columns)
         _deal(cells, dealt, blocks)
         gains = np.zeros((block_count, WIDTH))
-        grow(blocks, recipe, seeds, sums, gains)
+        grow(blocks, growth, seeds, sums, gains)
         column_gains += np.bincount(dealt, weights=gains.T.ravel()[: len(dealt)])
     return sums, column_gains
 
 
-def _recipe(sample: Sample, blocks_per_node: float, max_depth: int, rng: np.random.Generator) -> Recipe:
+def _growth(sample: Sample, blocks_per_node: float, max_depth: int, rng: np.random.Generator) -> Growth:
     """Round a node's visits up to whole blocks, and leave the lanes that it does not need in reserve."""
     visits = math.ceil(blocks_per_node)
     fractions, chances = rng.random((2, DRAWS + WIDTH), dtype=np.float32)
     is_wanted = chances < blocks_per_node / visits
     # Reserves decide only where the wanted columns are constant, and then in a nearly random order.
     handicaps = np.where(is_wanted, 1 + 1e-3 * rng.random(len(chances)), 1e-9**chances).astype(np.float32)
-    return Recipe(
+    return Growth(
         sample.target, sample.starts, sample.drawn, sample.weights, visits, max_depth, fractions, handicaps
     )
 

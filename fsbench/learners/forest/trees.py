@@ -14,7 +14,7 @@ DRAWS = 1024
 """A node reads its random numbers from tables of this length, at places that its seed gives."""
 
 
-class Recipe(NamedTuple):
+class Growth(NamedTuple):
     """What all the trees of a forest share. The first four fields are those of its `Sample`."""
 
     target: Floats
@@ -31,21 +31,21 @@ class Recipe(NamedTuple):
 
 
 @compiled
-def grow(blocks: Floats, recipe: Recipe, seeds: Ints, sums: Floats, gains: Floats) -> None:
+def grow(blocks: Floats, growth: Growth, seeds: Ints, sums: Floats, gains: Floats) -> None:
     """Grow a tree for each seed on `blocks`, which holds the training and test cells by (block, row, lane).
 
     Each leaf adds its class shares or its mean to `sums`, by (test row, class), and each split adds its gain
     to `gains`, by (block, lane). If there are test rows, a branch that none of them reaches is not grown.
     Each node has its own seed, so that this changes no prediction.
     """
-    target, training_rows = recipe.target, len(recipe.target)
+    target, training_rows = growth.target, len(growth.target)
     all_rows = np.empty(blocks.shape[1], dtype=np.uint32)
     spare = np.empty(blocks.shape[1], dtype=np.uint32)
     waiting = np.empty((training_rows + 1, 6), dtype=np.int64)
     for tree_seed in seeds:
         for row in range(training_rows, len(all_rows)):
             all_rows[row] = row
-        drawn = _draw_rows(recipe.starts, recipe.drawn, tree_seed, all_rows)
+        drawn = _draw_rows(growth.starts, growth.drawn, tree_seed, all_rows)
         _put(waiting[0], (0, drawn, training_rows, len(all_rows), 0, _mixed(~tree_seed)))
         count = 1
         while count:
@@ -53,10 +53,10 @@ def grow(blocks: Floats, recipe: Recipe, seeds: Ints, sums: Floats, gains: Float
             start, stop, test_start, test_stop, depth, seed = waiting[count]
             rows, test_rows = all_rows[start:stop], all_rows[test_start:test_stop]
             block, best, threshold, gain = -1, 0, np.float32(0), np.float32(0)
-            if target[rows[0]] != target[rows[-1]] and depth < recipe.max_depth:
-                block, best, threshold, gain = _best_split(blocks, rows, recipe, seed)
+            if target[rows[0]] != target[rows[-1]] and depth < growth.max_depth:
+                block, best, threshold, gain = _best_split(blocks, rows, growth, seed)
             if block < 0:
-                _add_leaf(rows, test_rows, target, recipe.weights, sums)
+                _add_leaf(rows, test_rows, target, growth.weights, sums)
                 continue
             gains[block, best] += gain
             middle = start + _partition(blocks[block], best, threshold, rows, spare)
@@ -98,30 +98,30 @@ def _draw_rows(starts: Ints, drawn: Ints, seed: int, rows: Ints) -> int:
 
 @inlined
 def _best_split(
-    blocks: Floats, rows: Ints, recipe: Recipe, seed: int
+    blocks: Floats, rows: Ints, growth: Growth, seed: int
 ) -> tuple[int, int, np.float32, np.float32]:
     """Return the block, lane, threshold and gain of the best candidate. The block is -1 if there is none."""
     best = -1, 0, np.float32(0), np.float32(0)
     best_merit = np.float32(-0.5)
     block, visits = (seed >> 32) * len(blocks) >> 31, 0
-    for attempt in range(len(blocks) * recipe.visits):
+    for attempt in range(len(blocks) * growth.visits):
         cells = blocks[block]
         low, high = extent(cells, rows)
         if lane(high - low, argmax(high - low)) > 0:
             seed = _mixed(seed)
-            thresholds = low + (high - low) * load(recipe.fractions, seed & (DRAWS - 1))
+            thresholds = low + (high - low) * load(growth.fractions, seed & (DRAWS - 1))
             thresholds = where_above(high, thresholds, thresholds, low)  # Rounding may reach the top.
-            if len(recipe.weights):
-                gains = class_gains(cells, rows, thresholds, recipe.target, recipe.weights)
+            if len(growth.weights):
+                gains = class_gains(cells, rows, thresholds, growth.target, growth.weights)
             else:
-                gains = numeric_gains(cells, rows, thresholds, recipe.target)
-            handicaps = load(recipe.handicaps, (seed >> 16) & (DRAWS - 1))
+                gains = numeric_gains(cells, rows, thresholds, growth.target)
+            handicaps = load(growth.handicaps, (seed >> 16) & (DRAWS - 1))
             merits = where_above(0, gains, gains, (gains + 1e-25) * handicaps)
             top = argmax(merits)
             if lane(merits, top) > best_merit:
                 best_merit, best = lane(merits, top), (block, top, lane(thresholds, top), lane(gains, top))
             visits += 1
-        if visits == recipe.visits or (visits == 0 and attempt + 1 == len(blocks)):
+        if visits == growth.visits or (visits == 0 and attempt + 1 == len(blocks)):
             break
         block = block + 1 if block + 1 < len(blocks) else 0
     return best

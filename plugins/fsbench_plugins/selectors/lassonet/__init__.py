@@ -6,7 +6,7 @@ import fsbench
 from fsbench import Floats, Ints, Ranking
 from fsbench.core.scaling import standardized
 from fsbench.data.target import TASKS
-from fsbench_plugins.selectors.lassonet.network import Network
+from fsbench_plugins.selectors.lassonet.network import SkipNetwork
 from fsbench_plugins.shared.rules import COUNT, POSITIVE
 from fsbench_plugins.shared.sampling import limit_rows
 from fsbench_plugins.shared.scores import by_score
@@ -24,7 +24,7 @@ STEPS_PER_ROUND = 10
 
 BIBTEX = """@article{lemhadri2021lassonet,
   author = {Lemhadri, Ismael and Ruan, Feng and Abraham, Louis and Tibshirani, Robert},
-  title = {{LassoNet}: A Neural Network with Feature Sparsity},
+  title = {{LassoNet}: A Neural SkipNetwork with Feature Sparsity},
   journal = {Journal of Machine Learning Research},
   volume = {22},
   year = {2021},
@@ -85,7 +85,7 @@ def lassonet(
     targets = standardized_target(y)[:, None] if task == "regression" else np.eye(y.max() + 1)[y]
     targets = targets.astype(np.float32)
     draw_batch = _batches(row_weights(y, task), rng)
-    network = Network(len(alive), hidden, targets.shape[1], rng)
+    network = SkipNetwork(len(alive), hidden, targets.shape[1], rng)
 
     scores = np.zeros(X.shape[1])
     penalty, step, size = FIRST_PENALTY, 0, np.inf

@@ -10,7 +10,7 @@ MAX_ERROR = 10
 """An error counts as at most this many standard deviations, so that a wild row cannot derail the descent."""
 
 
-class Network:
+class SkipNetwork:
     def __init__(self, inputs: int, hidden: int, outputs: int, rng: np.random.Generator) -> None:
         def drawn(fan_in: int, *shape: int) -> Floats:
             return (2 * rng.random(shape, dtype=np.float32) - 1) / np.float32(max(fan_in, 1) ** 0.5)

@@ -10,7 +10,7 @@ from fsbench_plugins.selectors.sieve.elimination import eliminate
 from fsbench_plugins.selectors.sieve.forward import search_forward
 from fsbench_plugins.selectors.sieve.linear import LinearWeights
 from fsbench_plugins.selectors.sieve.neighbours import Neighbours
-from fsbench_plugins.selectors.sieve.table import Table, sample_rows
+from fsbench_plugins.selectors.sieve.table import Prepared, sample_rows
 from fsbench_plugins.selectors.sieve.trees import Stumps
 from fsbench_plugins.shared.classes import fisher_scores
 from fsbench_plugins.shared.development import DEVELOPMENT_SETS, DEVELOPMENT_TABLES
@@ -57,11 +57,11 @@ def sieve(X: Matrix, y: TargetValues, task: str, rng: np.random.Generator) -> Fl
     entrants: Ints = np.arange(X.shape[1])
     screened_out = entrants[:0]
     if isinstance(X, np.ndarray) and np.count_nonzero(X) >= SPARSE_SHARE * X.size:
-        table = Table.of(X[rows], y[rows], task)
+        table = Prepared.of(X[rows], y[rows], task)
     else:
         X = csr_array(X)
         entrants, screened_out = _screen(X, y, task)
-        table = Table.of(X[rows][:, entrants].toarray(), y[rows], task)
+        table = Prepared.of(X[rows][:, entrants].toarray(), y[rows], task)
     varying = np.flatnonzero(table.columns.any(axis=1))
     best, gains = _sift(table.take(varying), rng)
     order = np.concatenate([entrants[varying[best]], screened_out])
@@ -81,7 +81,7 @@ def _screen(X: Matrix, y: TargetValues, task: str) -> tuple[Ints, Ints]:
     return np.sort(entrants), others[merits[others] > 0]
 
 
-def _sift(table: Table, rng: np.random.Generator) -> tuple[Ints, Floats]:
+def _sift(table: Prepared, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Return all the columns, best first, and the gains of those that the forward search chose."""
     if not len(table.columns):
         return np.arange(0), np.zeros(0)

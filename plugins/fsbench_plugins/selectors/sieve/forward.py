@@ -7,7 +7,7 @@ import numpy as np
 from fsbench import Floats, Ints
 from fsbench_plugins.selectors.sieve.linear import Discriminant, LeastSquares
 from fsbench_plugins.selectors.sieve.neighbours import Neighbours
-from fsbench_plugins.selectors.sieve.table import Table
+from fsbench_plugins.selectors.sieve.table import Prepared
 from fsbench_plugins.selectors.sieve.trees import Stumps
 
 HEAD = 25
@@ -28,7 +28,7 @@ class View(Protocol):
         """Return how much better the model would be with each candidate."""
 
 
-def search_forward(pool: Table, rng: np.random.Generator) -> tuple[Ints, Floats]:
+def search_forward(pool: Prepared, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Return the answer's first columns and their gains. The pool starts with the neighbour view's best."""
     neighbours = Neighbours(pool, rng)
     linear = LeastSquares(pool) if pool.task == "regression" else Discriminant(pool)

@@ -6,14 +6,14 @@ import numpy as np
 
 from fsbench import Floats, Ints
 from fsbench_plugins.selectors.sieve.neighbours import FLOOR
-from fsbench_plugins.selectors.sieve.table import Table, row_shares, sample_rows
+from fsbench_plugins.selectors.sieve.table import Prepared, row_shares, sample_rows
 
 MAX_SYSTEM = 2000
 DOUBT = 0.27
 """The probability left to wrong classes. Without it, a few columns that fit the rows would end the search."""
 
 
-def _moments(table: Table) -> Floats:
+def _moments(table: Prepared) -> Floats:
     """Return the means by (column, class), or the covariances with a quantity by (column, 1)."""
     if table.task == "regression":
         return table.columns @ table.y[:, None] / len(table.y)
@@ -21,7 +21,7 @@ def _moments(table: Table) -> Floats:
     return np.add.reduceat(table.columns, np.cumsum(sizes) - sizes, axis=1) / sizes.astype(np.float32)
 
 
-def _deviations(table: Table, moments: Floats, rows: Ints) -> Floats:
+def _deviations(table: Prepared, moments: Floats, rows: Ints) -> Floats:
     """Return these rows so that the product with the transpose is the covariance, within any classes."""
     values, y = table.columns.take(rows, axis=1), table.y[rows]
     values -= values.mean(axis=1, keepdims=True) if table.task == "regression" else moments.take(y, axis=1)
@@ -29,7 +29,7 @@ def _deviations(table: Table, moments: Floats, rows: Ints) -> Floats:
     return values
 
 
-def _covariance(table: Table, moments: Floats) -> Floats:
+def _covariance(table: Prepared, moments: Floats) -> Floats:
     deviations = _deviations(table, moments, np.arange(len(table.y)))
     return (deviations @ deviations.T).astype(np.float64)
 
@@ -37,7 +37,7 @@ def _covariance(table: Table, moments: Floats) -> Floats:
 class LinearWeights:
     """For elimination: each column's weight in a ridge model of all the columns that are left."""
 
-    def __init__(self, table: Table, rng: np.random.Generator) -> None:
+    def __init__(self, table: Prepared, rng: np.random.Generator) -> None:
         self.table, self.rng = table, rng
         self.moments = _moments(table)
         self.covariance: Floats | None = None
@@ -78,7 +78,7 @@ class LinearWeights:
 class _LinearModel:
     """For the forward search: a model of the chosen columns, and what is new in each of the others."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Prepared) -> None:
         self.table, self.moments = table, _moments(table)
         self.covariance = _covariance(table, self.moments)
 
@@ -112,7 +112,7 @@ class LeastSquares(_LinearModel):
 class Discriminant(_LinearModel):
     """The likelihood of each row's class, and what one more column would add to it."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Prepared) -> None:
         super().__init__(table)
         self.ridge = math.sqrt(len(table.columns) / len(table.y)) / 2
         self.weights = row_shares(table.y, table.task)

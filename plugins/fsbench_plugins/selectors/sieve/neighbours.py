@@ -4,7 +4,7 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints
-from fsbench_plugins.selectors.sieve.table import Table, row_shares, sample_rows
+from fsbench_plugins.selectors.sieve.table import Prepared, row_shares, sample_rows
 
 MAX_ROWS = 3000
 MAX_ANCHORS = 750
@@ -18,7 +18,7 @@ COLUMN_VARIANCE = 8
 class Neighbours:
     """Each anchor row takes a weighted vote of the other rows. On many rows, `draw` takes another sample."""
 
-    def __init__(self, table: Table, rng: np.random.Generator) -> None:
+    def __init__(self, table: Prepared, rng: np.random.Generator) -> None:
         self.table, self.rng = table, rng
         # More rows support a narrower kernel.
         self.width = WIDTH * min(300 / min(len(table.y), MAX_ROWS), 1) ** 0.5

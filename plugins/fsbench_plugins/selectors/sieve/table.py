@@ -22,7 +22,7 @@ FULL_CLASS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Prepared:
     """Prepared columns and their target, with the rows in the order of the target."""
 
     columns: Floats
@@ -32,7 +32,7 @@ class Table:
     task: str
 
     @classmethod
-    def of(cls, X: Floats, y: TargetValues, task: str) -> "Table":
+    def of(cls, X: Floats, y: TargetValues, task: str) -> "Prepared":
         """Prepare finite columns. One that is constant becomes exactly 0."""
         fenced, is_wild = _fenced(X, COLUMN_MARGIN)
         rows = np.flatnonzero(_usable_rows(is_wild[:, np.ptp(fenced, axis=0) > 0], y, task))
@@ -45,7 +45,7 @@ class Table:
             return cls(columns, target[:, 0].astype(np.float32), task)
         return cls(columns, np.unique(y[rows], return_inverse=True)[1], task)
 
-    def take(self, columns: Ints) -> "Table":
+    def take(self, columns: Ints) -> "Prepared":
         return replace(self, columns=self.columns[columns])
 
 

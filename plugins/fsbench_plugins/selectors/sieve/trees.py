@@ -4,7 +4,7 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints
-from fsbench_plugins.selectors.sieve.table import Table, row_shares
+from fsbench_plugins.selectors.sieve.table import Prepared, row_shares
 
 BINS = 32
 ROUNDS = 6
@@ -16,7 +16,7 @@ PRIOR_ROWS = 20
 class Stumps:
     """Newton boosting of the squared error or the log-loss, with one split in each tree."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Prepared) -> None:
         n = len(table.y)
         self.bins = np.zeros(table.columns.shape, dtype=np.uint8)
         for thresholds in np.sort(table.columns, axis=1)[:, np.arange(BINS - 1) * n // (BINS - 1)].T:

@@ -4,8 +4,8 @@ import fsbench
 from fsbench import Floats, Ranking
 from fsbench.core.scaling import standardized
 from fsbench.data.target import TASKS
-from fsbench_plugins.selectors.svm_rfe.classifier import Classifier
-from fsbench_plugins.selectors.svm_rfe.regressor import Regressor
+from fsbench_plugins.selectors.svm_rfe.classifier import PairwiseSVM
+from fsbench_plugins.selectors.svm_rfe.regressor import SVR
 from fsbench_plugins.shared.rules import POSITIVE
 from fsbench_plugins.shared.sampling import limit_rows
 from fsbench_plugins.shared.target import TargetValues
@@ -45,7 +45,7 @@ def svm_rfe(
     """Recursive feature elimination fits a linear SVM, drops the columns of least weight, and repeats."""
     X, y, notes = limit_rows(X, y, task, MAX_ROWS, rng)
     Z = standardized(X)
-    machine = Regressor(Z, y) if task == "regression" else Classifier(Z, y)
+    machine = SVR(Z, y) if task == "regression" else PairwiseSVM(Z, y)
     varying = Z.any(axis=0)
     order = np.argsort(~varying, kind="stable")
     left = np.count_nonzero(varying)

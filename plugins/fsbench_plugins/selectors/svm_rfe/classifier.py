@@ -9,7 +9,7 @@ from fsbench.learners.svm.working_sets import solve_sizes
 from fsbench_plugins.shared.target import row_weights
 
 
-class Classifier:
+class PairwiseSVM:
     def __init__(self, Z: Floats, y: Ints) -> None:
         self.Z, balance = Z, row_weights(y, "classification")
         members = [np.flatnonzero(y == label) for label in range(y.max() + 1)]

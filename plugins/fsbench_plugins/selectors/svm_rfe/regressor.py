@@ -14,7 +14,7 @@ EPSILON = 0.1
 MAX_STEPS = 50
 
 
-class Regressor:
+class SVR:
     def __init__(self, Z: Floats, y: Floats) -> None:
         self.Z, self.target = Z, standardized_target(y)
         self.errors = self.target
