@@ -30,6 +30,13 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return super()._index_key(signature, codegen), digest(*_compiled_in(self._py_func, (), set()))
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except (AttributeError, ImportError):  # Its index names a class that has since been renamed.
+            self.flush()
+            return None
+
 
 def _cache_for(function: Callable[..., Any]) -> Any:
     """Keep machine code where numba would, else in fsbench's cache, and else only in memory."""

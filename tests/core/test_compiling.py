@@ -1,4 +1,5 @@
 import importlib
+import subprocess
 import sys
 
 import pytest
@@ -53,3 +54,20 @@ def test_a_function_without_a_file_compiles():
     namespace = {}
     exec("def double(x):\n    return 2 * x", namespace)
     assert fsbench.compiled(namespace["double"])(4) == 8
+
+
+@pytest.mark.slow
+def test_a_kernel_runs_after_the_class_of_its_argument_is_renamed(tmp_path):
+    source = """
+import typing, fsbench
+class NAME(typing.NamedTuple):
+    value: int
+@fsbench.compiled
+def doubled(pair):
+    return 2 * pair.value
+print(doubled(NAME(21)))
+"""
+    for name in "Old", "Renamed":
+        (tmp_path / "kernels.py").write_text(source.replace("NAME", name))
+        printed = subprocess.check_output([sys.executable, "-c", "import kernels"], cwd=tmp_path, text=True)
+        assert printed == "42\n"
