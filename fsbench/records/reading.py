@@ -1,7 +1,7 @@
 """Reading the records in the folder of one setting, whatever their format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,11 +17,15 @@ _SELECTION_NAME = re.compile(r"[\w-]+\.json", re.ASCII)
 def settings_in(home: Path) -> list[Path]:
     """Return the folders of a data set's settings that hold a selection."""
     folders = (folder for folder in home.glob("*/") if _SETTING_NAME.fullmatch(folder.name))
-    return sorted(folder for folder in folders if selection_files(folder))
+    return sorted(folder for folder in folders if any(_selections_in(folder)))
 
 
 def selection_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*.json") if _SELECTION_NAME.fullmatch(path.name))
+    return sorted(_selections_in(folder))
+
+
+def _selections_in(folder: Path) -> Iterator[Path]:
+    return (path for path in folder.glob("*.json") if _SELECTION_NAME.fullmatch(path.name))
 
 
 def scores_files(selection_file: Path) -> list[Path]:
