@@ -19,7 +19,7 @@ SCRIPT = """
 import json, sys
 import pandas as pd
 from sklearn.feature_selection import SelectKBest
-from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold, StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -28,11 +28,12 @@ from sklearn.svm import SVC
 table = pd.read_csv(sys.argv[1])
 y = table.pop("label")
 folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=0)
+inner = StratifiedKFold(n_splits=3, shuffle=True, random_state=0)
 scores = []
 for classifier in SVC(kernel="linear"), KNeighborsClassifier():
     model = make_pipeline(SelectKBest(), StandardScaler(), classifier)
     grid = {"selectkbest__k": json.loads(sys.argv[2])}
-    search = GridSearchCV(model, grid, cv=3, scoring="balanced_accuracy")
+    search = GridSearchCV(model, grid, cv=inner, scoring="balanced_accuracy")
     scores.append(cross_val_score(search, table.to_numpy(), y, cv=folds, scoring="balanced_accuracy").mean())
 print(sum(scores) / 2)
 """
