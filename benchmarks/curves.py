@@ -24,13 +24,13 @@ from fsbench.data.encoding import Encoding
 from fsbench.data.splits import outer_folds
 from fsbench.data.target import Task
 from fsbench.data.validation import dense
+from fsbench.evaluation import fair
 from fsbench.learners.built_in import BOOSTING
 from fsbench.learners.ridge import PENALTIES
 
 KERNEL_SETS = "lymphoma", "TOX_171", "Isolet", "COIL20", "USPS"
 FOREST_SETS = "TOX_171", "ORL", "Isolet", "PCMAC", "spambase", "satimage", "sick", "pol", "wheat"
 RIDGE_SETS = "riboflavin", "wheat", "melting_point", "pol"
-FAIR_SIZES = 5, 10, 20, 50, 100, 200
 NEIGHBORS = range(2, 11)
 
 
@@ -54,7 +54,7 @@ class Case:
         scaler, train = Scaler.fit_transform(train)
         order = fsbench.rank("fisher", train, data.y[fold.train], task=data.task).order
         train, test = train.take(order, axis=1), scaler.transform(test).take(order, axis=1)
-        sizes = [size for size in FAIR_SIZES if size < len(order)]
+        sizes = [size for size in fair.SIZES if size < len(order)]
         return cls(data.task, train, data.y[fold.train], test, data.y[fold.test], sizes)
 
     def ours(self, learner: str, **options: Any) -> Any:

@@ -10,9 +10,9 @@ import pandas as pd
 
 import fsbench
 from benchmarks.harness import Row, load, python, timed, wall_timed
+from fsbench.evaluation.nested import SIZES
 
 SHAPES = ((215_000, 100), (200, 100_000))
-SIZES = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200)
 
 # What `select` does, as a user of scikit-learn would write it, less the random draws and all features.
 SCRIPT = """
