@@ -26,14 +26,12 @@ def score(dataset: str, file: str, device: str = "cpu") -> None:
     assert weights is not None
     backend, points = installed().find(NetworkExtractor, weights.network).backend(), weights.settings.points
     rows = np.arange(len(clouds.y))
-    batches = Batches(clouds, rows, points, torch.device(device))
+    batches = Batches(clouds, rows, torch.device(device))
     chunks = torch.tensor(rows, device=device).split(1 if device == "cpu" else 128)
     scores: dict[str, list[list[float]]] = {"network's head": [], "linear SVM": []}
     for fold, model in zip(clouds.fixed_folds, models_for(clouds, weights, file, False), strict=True):
-        network = (
-            backend.restored(model.state, file, points=points, normals=weights.normals).to(device).eval()
-        )
-        pooled = torch.cat([network.pooled(batches.first_points(chunk)) for chunk in chunks])
+        network = backend.restored(model.state, file, normals=weights.normals).to(device).eval()
+        pooled = torch.cat([network.pooled(batches.first_points(chunk, points)) for chunk in chunks])
         by_head = network.logits(network.hidden(pooled[fold.test])).argmax(-1).cpu().numpy()
         X = network.paper_features(pooled).cpu().double().numpy()
         X = StandardScaler().fit(X[fold.train]).transform(X)

@@ -16,8 +16,9 @@ from fsbench.core.errors import InputError
 )
 @click.option(
     "--recipe",
-    type=click.Choice(["quick", "authors"]),
-    help="Short with AdamW, or the authors' long one with SGD.  [default: quick; with --rate, authors]",
+    type=click.Choice(["quick", "growing", "authors"]),
+    help="quick is a short one, growing gets the most from an hour or two, and authors is for a GPU.  "
+    "[default: quick; with --rate, authors]",
 )
 @click.option("--balanced", is_flag=True, help="Draw every class equally often. It helps if one is rare.")
 @click.option("--epochs", type=click.IntRange(1), help="[default: the recipe's]")

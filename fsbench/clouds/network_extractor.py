@@ -11,7 +11,7 @@ from typing import Any
 from fsbench.clouds.extractor import Encode, Encoder, Extractor, PreparedExtractor
 from fsbench.clouds.shapes import MAX_POINTS, Clouds
 from fsbench.clouds.training import leakage
-from fsbench.clouds.training.backend import Backend
+from fsbench.clouds.training.backend import FEWEST_POINTS, Backend
 from fsbench.clouds.training.recipe import Recipe
 from fsbench.clouds.training.weights import Weights
 from fsbench.core.arrays import digest
@@ -22,7 +22,6 @@ from fsbench.registry.plugin import Function, declare, first_paragraph
 DEFAULTS = {"weights": "", "layer": "paper", "points": 0, "neighbors": 0, "unseen": False}
 LAYERS = ("paper", "pooled", "hidden")
 USUAL_POINTS = 1024
-FEWEST_POINTS = 32
 VOUCHED = "That the weights have seen none of these shapes is the user's word."
 
 
@@ -48,7 +47,7 @@ def network(*, name: str, citation: str, recipe: Recipe) -> Callable[[Function],
             citation=citation,
             defaults=DEFAULTS,
             prepare=partial(_prepare, name, backend),
-            recipes={"authors": recipe, "quick": recipe.quick()},
+            recipes=recipe.variants(),
             backend=backend,
         )
         return declare(function, plugin)
@@ -79,11 +78,11 @@ def _prepare(
     if path and not path.is_file():
         raise InputError(f"The weights file {path} does not exist.")
     trained = Weights.load(path) if path else None
-    options = {
-        "points": values["points"] or (trained.settings.points if trained else USUAL_POINTS),
-        "normals": trained.normals if trained else clouds.has_normals,
-    } | ({"neighbors": values["neighbors"]} if values["neighbors"] else {})
-    check_points(options["points"])
+    points = values["points"] or (trained.settings.points if trained else USUAL_POINTS)
+    check_points(points)
+    options: dict[str, int] = {"normals": trained.normals if trained else clouds.has_normals}
+    if values["neighbors"]:
+        options["neighbors"] = values["neighbors"]
     title = format_spec(
         name, {key: value for key, value in given.items() if key not in ("weights", "unseen")}
     )
@@ -91,9 +90,9 @@ def _prepare(
 
     def encoder(identity: str, build: Callable[[], Any]) -> Encoder:
         def load(device: str) -> Encode:
-            return backend().encoder(build(), options["points"], values["layer"], device)
+            return backend().encoder(build(), points, values["layer"], device)
 
-        return Encoder(digest(identity, options, values["layer"]), load)
+        return Encoder(digest(identity, points, options, values["layer"]), load)
 
     def restore(state: Mapping[str, Any]) -> Any:
         return backend().restored(state, str(path), **options)

@@ -47,7 +47,7 @@ def test_a_gpu_matches_the_authors_code(name):
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_a_gpu_finds_the_gradients_of_a_cpu(name):
-    on_cpu = backend(name).fresh(3, seed=0, points=64).double().train()
+    on_cpu = backend(name).fresh(3, seed=0).double().train()
     on_gpu = copy.deepcopy(on_cpu).cuda()
     clouds = torch.from_numpy(np.random.default_rng(0).uniform(-0.5, 0.5, (4, 64, 6)))
     gradients = []

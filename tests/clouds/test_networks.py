@@ -66,7 +66,7 @@ def test_extracts_the_papers_vector_in_float32(name, array, width):
 
 @pytest.mark.parametrize("name", BACKENDS)
 def test_training_shortcuts_change_no_gradient_or_statistic(name):
-    quick = BACKENDS[name].fresh(3, seed=0, points=64).double().train()
+    quick = BACKENDS[name].fresh(3, seed=0).double().train()
     for key, parameter in quick.named_parameters():
         if key.endswith("1.weight") and parameter.ndim == 1:
             parameter.data[::3] *= -1

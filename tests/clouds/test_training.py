@@ -64,7 +64,7 @@ def test_the_command_trains_weights_that_extraction_names(cli, tmp_path):
     assert "parts (dgcnn, trained 2 epochs on 32 points): 12 shapes in 2 classes, 512 features" in done.stdout
 
 
-@pytest.mark.parametrize("recipe", ["authors", "quick"])
+@pytest.mark.parametrize("recipe", ["authors", "quick", "growing"])
 def test_resuming_gives_the_uninterrupted_weights(recipe, tmp_path, monkeypatch):
     monkeypatch.setattr("fsbench_plugins.extractors.networks.trainer.SECONDS_BETWEEN_CHECKPOINTS", 0)
     clouds, settings = blobs(22, [np.arange(2)]), replace(TINY, epochs=2, recipe=recipe)
@@ -82,16 +82,25 @@ def test_resuming_gives_the_uninterrupted_weights(recipe, tmp_path, monkeypatch)
     np.testing.assert_equal((resumed.state, resumed.scores), (whole.state, whole.scores))
 
 
+@pytest.mark.parametrize("name", ["dgcnn", "curvenet", "3dmedpt"])
+def test_a_growing_recipe_keeps_only_an_epoch_on_all_the_points(name, tmp_path):
+    settings, lines = replace(TINY, epochs=5, points=128, recipe="growing"), []
+    weights = trained(blobs(12, [np.arange(2)]), tmp_path / "w.npz", name, settings, report=lines.append)
+    sizes = [" on 32 points"] * 2 + [" on 64 points"] * 2 + [""]
+    assert [line.partition(":")[0] for line in lines] == [f"epoch {n}/5{s}" for n, s in enumerate(sizes, 1)]
+    assert weights.models[0].epoch == 5
+
+
 def test_a_batch_holds_points_of_its_own_shapes_and_repeats_them_only_if_there_are_too_few():
     from fsbench_plugins.extractors.networks.batches import Batches
 
     clouds = fsbench.Clouds.of(
         [with_normals(blob(size, points=size)) for size in (5, 90, 20, 40)], list("abab")
     )
-    batches = Batches(clouds, np.array([3, 0, 1]), 32, torch.device("cpu"))
+    batches = Batches(clouds, np.array([3, 0, 1]), torch.device("cpu"))
     chosen = torch.tensor([1, 2, 0])
-    drawn = batches.augmented(chosen, Recipe(epochs=1, rate=1, stretch=(2, 2), shift=0)).numpy()
-    for row, first, cloud in zip([0, 1, 3], batches.first_points(chosen), drawn, strict=True):
+    drawn = batches.augmented(chosen, 32, Recipe(epochs=1, rate=1, stretch=(2, 2), shift=0)).numpy()
+    for row, first, cloud in zip([0, 1, 3], batches.first_points(chosen, 32), drawn, strict=True):
         np.testing.assert_array_equal(first, np.resize(clouds.points[row], (32, 6)))
         distinct = set(map(tuple, cloud / np.float32([2, 2, 2, 1, 1, 1])))
         assert distinct <= set(map(tuple, clouds.points[row]))

@@ -14,6 +14,10 @@ from fsbench.clouds.training.recipe import Recipe
 from fsbench.clouds.training.weights import Settings
 from fsbench.core.arrays import Floats, Ints
 
+FEWEST_POINTS = 32
+# The shares of the epochs after which a growing recipe doubles its points.
+DOUBLINGS = (0.5, 0.8)
+
 
 @dataclass(frozen=True)
 class Hardware:
@@ -46,6 +50,13 @@ class FoldJob:
     def steps(self) -> int:
         return self.steps_per_epoch * self.settings.epochs
 
+    def points(self, epoch: int) -> int:
+        """Return how many points of each shape an epoch sees. The last epoch always sees them all."""
+        ahead = sum(epoch < int(share * self.settings.epochs) for share in DOUBLINGS)
+        return (
+            max(self.settings.points >> ahead, FEWEST_POINTS) if self.recipe.grows else self.settings.points
+        )
+
     def order(self, epoch: int) -> Ints:
         """Draw the places in `training_rows` that an epoch visits."""
         rng = np.random.default_rng([self.settings.seed, 0, epoch])
@@ -69,7 +80,7 @@ class Trainer(Protocol):
 
 
 class Backend(Protocol):
-    """One kind of network. `options` are `points`, `normals` and perhaps `neighbors`."""
+    """One kind of network. `options` are `normals` and perhaps `neighbors`."""
 
     def fresh(self, classes: int, seed: int, **options: Any) -> Any:
         """Build a network with random weights."""

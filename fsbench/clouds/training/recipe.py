@@ -1,4 +1,4 @@
-"""How a network is trained: by its authors' recipe, or by a short one for a CPU."""
+"""How a network is trained: by its authors' recipe, or by a shorter one."""
 
 from dataclasses import dataclass, replace
 from typing import Literal, Self
@@ -14,11 +14,17 @@ class Recipe:
     """The range of each axis's random scale."""
     shift: float = 0.2
     """The largest random shift along each axis."""
-    optimizer: Literal["sgd", "adamw"] = "sgd"
+    optimizer: Literal["sgd", "adamw", "muon"] = "sgd"
     weight_decay: float = 1e-4
     clip: float | None = None
     """The limit on the gradient's norm."""
+    grows: bool = False
+    """Most epochs see fewer points, which cost less."""
 
-    def quick(self) -> Self:
-        """Return the variant that learns most in a few epochs."""
-        return replace(self, epochs=16, rate=7e-4, shift=0.02, optimizer="adamw", weight_decay=0.02)
+    def variants(self) -> dict[str, Self]:
+        """Name the authors' recipe and the shorter ones that are made from it."""
+        quick = replace(self, epochs=16, rate=7e-4, shift=0.02, optimizer="adamw", weight_decay=0.02)
+        growing = replace(
+            quick, epochs=32, rate=0.002, stretch=(0.8, 1.25), optimizer="muon", weight_decay=0.1, grows=True
+        )
+        return {"authors": self, "quick": quick, "growing": growing}

@@ -38,14 +38,17 @@ class Model:
     seen: Ints
     """The identities of its training and validation shapes."""
     scores: NDArray[Any]
-    """A row per epoch: training loss, then accuracy and balanced accuracy on the validation rows."""
+    """A row per epoch: training loss, then accuracy and balanced accuracy on the validation rows.
+
+    The last two are NaN for an epoch on fewer points than extraction uses, which is never kept.
+    """
     signatures: Ints | None
     """The signatures of the shapes in `seen`, which outlast rounding. A file may have none."""
 
     @property
     def epoch(self) -> int:
         """The kept epoch counts from 1, and is the last of those with the best balanced accuracy."""
-        return len(self.scores) - int(np.argmax(self.scores[::-1, 2]))
+        return len(self.scores) - int(np.nanargmax(self.scores[::-1, 2]))
 
 
 @dataclass(frozen=True, eq=False)

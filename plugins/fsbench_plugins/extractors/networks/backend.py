@@ -89,8 +89,7 @@ class TorchBackend:
             raise InputError("--compile needs --device cuda, Triton and a C compiler. Leave it out.")
         if hardware.threads:
             torch.set_num_threads(hardware.threads)
-        options = {"points": job.settings.points, "normals": job.clouds.has_normals}
-        network = self.fresh(len(job.clouds.classes), job.settings.seed, **options)
+        network = self.fresh(len(job.clouds.classes), job.settings.seed, normals=job.clouds.has_normals)
         return Trainer(network, job, device, hardware.compiled)
 
 

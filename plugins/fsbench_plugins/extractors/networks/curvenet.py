@@ -15,6 +15,7 @@ from fsbench_plugins.extractors.networks.layers import (
     leaky,
     linear,
     max_and_mean,
+    narrowed,
 )
 from fsbench_plugins.extractors.networks.neighbors import (
     edge_sums,
@@ -40,10 +41,9 @@ BLOCKS = (
 
 
 class CurveNet(Network):
-    def __init__(self, classes: int, points: int = 1024, normals: bool = False, neighbors: int = 20) -> None:
-        """Below 1024 points every level shrinks in proportion, and the radii grow to cover as many points."""
+    def __init__(self, classes: int, normals: bool = False, neighbors: int = 20) -> None:
         super().__init__()
-        self.classes, self.neighbors, self.points = classes, neighbors, min(points, DESIGN_POINTS)
+        self.classes, self.neighbors = classes, neighbors
         self.lpfa = Stem()
         width = 32
         for key, _, _, outputs, inner, has_curves in BLOCKS:
@@ -59,21 +59,24 @@ class CurveNet(Network):
         return cls(len(state["conv2.bias"]), **options), dict(state)  # type: ignore[arg-type]
 
     def pooled(self, clouds: Tensor) -> Tensor:
-        positions = clouds[..., :3]
+        """Below 1024 points every level shrinks in proportion, and the radii grow to cover as many points."""
+        positions, points = clouds[..., :3], min(clouds.shape[1], DESIGN_POINTS)
         sets = nearest(positions, positions, self.neighbors + 1, self.plain)
         x = self.lpfa(positions, sets[..., : self.neighbors])
         for key, share, radius, *_ in BLOCKS:
-            count = int(self.points * share)
+            count = int(points * share)
             if pools := count != positions.shape[1]:
                 centres = gather(positions, farthest(positions, count, self.plain))
-                reach = radius * (DESIGN_POINTS / self.points) ** 0.5
+                reach = radius * (DESIGN_POINTS / points) ** 0.5
                 within = _first_within(centres, positions, reach, self.neighbors, self.plain)
                 x = largest_among(x, within, self.plain)
                 positions = centres
             if pools or self.plain:
                 sets = nearest(positions, positions, self.neighbors + 1, self.plain)
             x = self.get_submodule(key)(positions, x, sets)
-        return max_and_mean(self.conv0(x).relu())
+        with self.mixed_precision(x):
+            embedded = self.conv0(x).relu()
+        return max_and_mean(embedded.to(x.dtype))
 
     def hidden(self, pooled: Tensor) -> Tensor:
         return torch.relu(self.bn1(self.conv1(pooled)))
@@ -135,8 +138,9 @@ class LocalMixing(Layer):
             of_neighbor, of_centre = self.xyz2feature.norm.of_edges(*terms, sets)
             edges = edge_sums(of_neighbor + x, of_centre - x, sets)
         with self.mixed_precision(x):
-            mixed = leaky(self.mlp(leaky(edges)))
-        return mixed.mean(2, dtype=x.dtype)
+            mixed = leaky(self.mlp(leaky(narrowed(edges))))
+        # The gradient of a mean would be divided once per edge.
+        return mixed.sum(2).to(x.dtype) / sets.shape[2]
 
 
 class Block(Layer):
@@ -154,4 +158,7 @@ class Block(Layer):
         inner = leaky(self.conv1(x))
         if self.has_curves:
             inner = self.curveaggregation(inner, self.curvegrouping(inner, sets[..., 1:]))
-        return leaky(self.conv2(self.lpfa(positions, inner, sets[..., : self.neighbors])) + self.shortcut(x))
+        mixed = self.lpfa(positions, inner, sets[..., : self.neighbors])
+        with self.mixed_precision(x):
+            widened, carried = self.conv2(mixed), self.shortcut(x)
+        return leaky(widened + carried).to(x.dtype)

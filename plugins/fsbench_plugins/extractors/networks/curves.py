@@ -44,7 +44,7 @@ class Walk(Layer):
             step = gather(x, place)
             if self.training:  # The value of the hard choice, with the gradient of a soft one.
                 soft = appeal.softmax(-1)
-                step = step + ((soft - soft.detach())[..., None] * offered).sum(2)
+                step = step + ((soft - soft.detach())[:, :, None] @ offered)[:, :, 0]
             visited.append(step)
         return torch.stack(visited, dim=2)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Self
 
 import torch
@@ -13,9 +14,7 @@ from fsbench_plugins.extractors.networks.neighbors import gather, nearest
 
 
 class DGCNN(Network):
-    def __init__(
-        self, classes: int, points: int = 1024, normals: bool = False, neighbors: int = 20, width: int = 512
-    ) -> None:
+    def __init__(self, classes: int, normals: bool = False, neighbors: int = 20, width: int = 512) -> None:
         """With no classes it has no head, like the encoder of an autoencoder."""
         super().__init__()
         self.classes, self.neighbors, self.width = classes, neighbors, width
@@ -51,7 +50,10 @@ class DGCNN(Network):
             own = x[:, :, None].expand_as(others)
             return leaky(conv(torch.cat([others - own, own], dim=-1))).amax(2)
         of_difference, of_own = conv.weight.chunk(2, dim=1)
-        return leaky(conv.edge_maximum(x @ of_difference.T, x @ (of_own - of_difference).T, sets))
+        # The first layer's inputs are positions, whose differences are small beside their values.
+        with nullcontext() if conv is self.conv1 else self.mixed_precision(x):
+            of_neighbor, of_centre = x @ of_difference.T, x @ (of_own - of_difference).T
+        return leaky(conv.edge_maximum(of_neighbor.to(x.dtype), of_centre.to(x.dtype), sets))
 
     def hidden(self, pooled: Tensor) -> Tensor:
         if not self.classes:

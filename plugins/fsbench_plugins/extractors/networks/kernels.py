@@ -81,6 +81,19 @@ def row_winners(values: Floats, sets: Ints) -> Ints:
 
 
 @compiled
+def row_totals(values: Floats, sets: Ints, rows: int) -> Floats:
+    """Add row i of `values` to each row of the result that set i names."""
+    totals = np.zeros((rows, values.shape[1]), dtype=values.dtype)
+    for i in range(len(sets)):
+        row = values[i]
+        for j in sets[i]:
+            total = totals[j]
+            for channel in range(len(row)):
+                total[channel] += row[channel]
+    return totals
+
+
+@compiled
 def farthest(positions: Floats, allowed: Flags, count: int) -> Ints:
     """Take the first point of each cloud, then always the allowed one that is farthest from those taken."""
     taken = np.zeros((len(positions), count), dtype=np.int64)

@@ -10,6 +10,8 @@ from torch.nn import functional
 
 from fsbench_plugins.extractors.networks.neighbors import flat_index, largest_among, sum_among
 
+CPU_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+
 
 class Layer(nn.Module):
     plain = False
@@ -20,17 +22,17 @@ class Layer(nn.Module):
         return not (self.training or self.plain)
 
     def mixed_precision(self, x: Tensor) -> AbstractContextManager[Any]:
-        """Multiply in bfloat16 when training on a GPU.
+        """Multiply in bfloat16 when training on a device that has instructions for it.
 
-        It is for the large products only. Differences between neighbours need float32.
+        It is for the large products only. Differences between positions need float32.
         """
-        if self.training and x.is_cuda and not self.plain:
-            return torch.autocast("cuda", torch.bfloat16, cache_enabled=False)
+        if self.training and not self.plain and (x.is_cuda or (x.is_cpu and CPU_HAS_BFLOAT16)):
+            return torch.autocast(x.device.type, torch.bfloat16, cache_enabled=False)
         return nullcontext()
 
 
 class Network(Layer):
-    """Built from the number of classes, the number of points, whether there are normals, and its options."""
+    """Built from the number of classes, whether there are normals, and its options."""
 
     classes: int
     normals = False
@@ -70,7 +72,9 @@ class Norm(nn.BatchNorm1d, Layer):
     """Batch norm of the last axis."""
 
     def forward(self, x: Tensor) -> Tensor:
-        return super().forward(x.reshape(-1, x.shape[-1])).view(x.shape)
+        # A lone channel is vectorised only if its values lie along the last axis.
+        shape = (1, 1, -1) if x.shape[-1] == 1 and x.is_cpu and not self.plain else (-1, x.shape[-1])
+        return super().forward(x.reshape(shape)).view(x.shape)
 
     def after(self, linear: nn.Linear, x: Tensor) -> Tensor:
         return functional.linear(x, *self.folded(linear)) if self.is_folding else self.forward(linear(x))
@@ -151,6 +155,11 @@ def linear(inputs: int, outputs: int) -> nn.Linear:
 def leaky(x: Tensor) -> Tensor:
     """Apply the leaky ReLU. It overwrites its argument, unless gradients need it."""
     return functional.leaky_relu(x, 0.2, inplace=not x.requires_grad)
+
+
+def narrowed(x: Tensor) -> Tensor:
+    """Round to bfloat16 now if the next product would, so that the steps before it move half the bytes."""
+    return x.bfloat16() if x.dtype == torch.float32 and torch.is_autocast_enabled(x.device.type) else x
 
 
 def max_and_mean(x: Tensor) -> Tensor:

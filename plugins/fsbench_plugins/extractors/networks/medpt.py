@@ -17,12 +17,10 @@ NEAR_ORIGIN = 1e-3
 
 
 class MedPT(Network):
-    def __init__(
-        self, classes: int, points: int = 1024, normals: bool = True, neighbors: int = 0, width: int = 1024
-    ) -> None:
-        """Below 1024 points the centres shrink in proportion. Without normals it reads positions."""
+    def __init__(self, classes: int, normals: bool = True, neighbors: int = 0, width: int = 1024) -> None:
+        """Without normals it reads positions."""
         super().__init__()
-        self.classes, self.normals, self.points = classes, normals, min(points, DESIGN_POINTS)
+        self.classes, self.normals = classes, normals
         first, second = (neighbors, neighbors) if neighbors else (32, 64) if normals else (20, 20)
         self.tf1 = LocalAttention(3, 128, 64, first)
         self.tf2 = LocalAttention(128, 256, 256, second)
@@ -38,14 +36,15 @@ class MedPT(Network):
         return cls(classes, width=width, **options), dict(state)  # type: ignore[arg-type]
 
     def pooled(self, clouds: Tensor) -> Tensor:
-        positions = clouds[..., :3]
-        taken = farthest(positions, self.points // 2, self.plain, skip_within=NEAR_ORIGIN)
+        """Below 1024 points the centres shrink in proportion."""
+        positions, points = clouds[..., :3], min(clouds.shape[1], DESIGN_POINTS)
+        taken = farthest(positions, points // 2, self.plain, skip_within=NEAR_ORIGIN)
         x = self.tf1(positions, clouds[..., 3:6] if self.normals else positions, taken)
         positions = gather(positions, taken)
         if self.plain:
-            taken = farthest(positions, self.points // 8, True, skip_within=NEAR_ORIGIN)
+            taken = farthest(positions, points // 8, True, skip_within=NEAR_ORIGIN)
         else:  # Sampling points that are in sampling order takes the first ones.
-            taken = torch.arange(self.points // 8, device=x.device).expand(len(x), -1)
+            taken = torch.arange(points // 8, device=x.device).expand(len(x), -1)
         x = self.attn(self.tf2(positions, x, taken))
         return self.conv_raise.finish(self.conv_raise.first(x), axis=1)
 

@@ -2,6 +2,7 @@
 
 import shutil
 from importlib.util import find_spec
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -54,14 +55,17 @@ def farthest(positions: Tensor, count: int, plain: bool, *, skip_within: float =
     return torch.cat(taken, dim=1)
 
 
-def gather(values: Tensor, index: Tensor) -> Tensor:
+def gather(values: Tensor, index: Tensor, plain: bool = True) -> Tensor:
     """Take each cloud's rows at `index`, which is clouds x anything."""
-    return values.flatten(0, 1).index_select(0, flat_index(index, values).flatten()).view(*index.shape, -1)
+    rows, places = values.flatten(0, 1), flat_index(index, values).flatten()
+    if values.is_cpu and values.requires_grad and not plain:
+        return _RowSums.of(rows, places[:, None]).view(*index.shape, -1)
+    return rows.index_select(0, places).view(*index.shape, -1)
 
 
 def edge_sums(of_neighbor: Tensor, of_centre: Tensor, sets: Tensor) -> Tensor:
     """Return of_neighbor[j] + of_centre[i] for each j in set i: clouds x centres x neighbours x channels."""
-    edges = gather(of_neighbor, sets)
+    edges = gather(of_neighbor, sets, plain=False)
     # In place is quicker, except that autograd would copy the whole of a view that has changed.
     return edges + of_centre[:, :, None] if edges.requires_grad else edges.add_(of_centre[:, :, None])
 
@@ -86,8 +90,26 @@ def sum_among(values: Tensor, sets: Tensor) -> Tensor:
     """Add each channel up over each set of points."""
     if not values.is_cpu:
         return gather(values, sets).sum(2)
-    sums = functional.embedding_bag(flat_index(sets, values).flatten(0, 1), values.flatten(0, 1), mode="sum")
-    return sums.view(*sets.shape[:2], -1)
+    return _RowSums.of(values.flatten(0, 1), flat_index(sets, values).flatten(0, 1)).view(*sets.shape[:2], -1)
+
+
+class _RowSums(torch.autograd.Function):
+    """The sum of each set of rows, on a CPU. PyTorch's own gradient of it sorts the sets first."""
+
+    @classmethod
+    def of(cls, rows: Tensor, sets: Tensor) -> Tensor:
+        sums: Tensor = cls.apply(rows, sets)  # type: ignore[no-untyped-call]
+        return sums
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor, sets: Tensor) -> Tensor:
+        context.sets, context.rows = sets, len(rows)
+        return functional.embedding_bag(sets, rows.detach(), mode="sum")
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        totals = kernels.row_totals(gradient.contiguous().numpy(), context.sets.numpy(), context.rows)
+        return torch.from_numpy(totals), None
 
 
 def flat_index(index: Tensor, values: Tensor) -> Tensor:

@@ -21,6 +21,7 @@ from fsbench.core.errors import InputError
 from fsbench.core.storage import load_arrays, save_arrays
 from fsbench_plugins.extractors.networks.batches import Batches
 from fsbench_plugins.extractors.networks.layers import Network
+from fsbench_plugins.extractors.networks.optimizers import optimizers
 
 SECONDS_BETWEEN_CHECKPOINTS = 60
 FINAL_SHARE_OF_RATE = 0.01
@@ -28,15 +29,18 @@ OFF_TARGET = 0.2
 """The share of each target that is spread over the wrong classes."""
 CALLS_BEFORE_RECORDING = 3
 GPU_VALIDATION_BATCH = 128
+CPU_VALIDATION_BATCH = 8
 
 
 class Trainer:
     def __init__(self, network: Network, job: FoldJob, device: torch.device, compiled: bool = False) -> None:
         self.network, self.job, self.device = network.to(device), job, device
         self.uses_normals = network.normals
-        self.training = Batches(job.clouds, job.training_rows, job.settings.points, device)
-        self.validation = Batches(job.clouds, job.validation_rows, job.settings.points, device)
-        self.optimizer = _optimizer(network, job, device)
+        self.training = Batches(job.clouds, job.training_rows, device)
+        self.validation = Batches(job.clouds, job.validation_rows, device)
+        # PyTorch's Muon reads its rate back from the device, which a recorded step cannot do.
+        self.is_recorded = device.type == "cuda" and job.recipe.optimizer != "muon"
+        self.optimizers = optimizers(network, job, self.is_recorded)
         self.loss_of = torch.compile(_loss, dynamic=False) if compiled else _loss
         # A recorded step reads and writes fixed memory.
         self.chosen = torch.zeros(job.batch, dtype=torch.long, device=device)
@@ -62,7 +66,7 @@ class Trainer:
     def steps(self) -> Iterator[None]:
         """Take the steps that are left, pausing after each."""
         job, seed = self.job, self.job.settings.seed
-        learn = _Replayed(self._learn) if self.device.type == "cuda" else self._learn
+        learn = _Replayed(self._learn) if self.is_recorded else self._learn
         self.network.train()
         for epoch in range(self.done // job.steps_per_epoch, job.settings.epochs):
             batches = torch.from_numpy(job.order(epoch)).to(self.device).split(job.batch)
@@ -83,20 +87,23 @@ class Trainer:
         )
 
     def _set_rate(self, rate: float) -> None:
-        group = self.optimizer.param_groups[0]
-        if isinstance(group["lr"], Tensor):
-            group["lr"].fill_(rate)
-        else:
-            group["lr"] = rate
+        for optimizer in self.optimizers:
+            group = optimizer.param_groups[0]
+            if isinstance(group["lr"], Tensor):
+                group["lr"].fill_(rate)
+            else:
+                group["lr"] = rate
 
     def _learn(self) -> None:
-        clouds = self.training.augmented(self.chosen, self.job.recipe)
-        self.optimizer.zero_grad()
+        points = self.job.points(self.done // self.job.steps_per_epoch)
+        clouds = self.training.augmented(self.chosen, points, self.job.recipe)
+        self.network.zero_grad()
         loss = self.loss_of(self.network, clouds, self.training.labels[self.chosen])
         loss.backward()
         if self.job.recipe.clip:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.job.recipe.clip)
-        self.optimizer.step()
+        for optimizer in self.optimizers:
+            optimizer.step()
         self.loss.copy_(loss.detach())
 
     def _check_losses(self) -> None:
@@ -106,33 +113,44 @@ class Trainer:
                 f"Training diverged in epoch {epoch}. Lower --rate from {self.job.settings.rate:g}."
             )
 
-    @torch.no_grad()
     def _end_epoch(self) -> str:
         self._check_losses()
+        points, loss = self.job.points(len(self.scores)), self._mean_loss()
+        accuracy, balanced = self._validate(points)
+        can_be_kept = points == self.job.settings.points
+        row = [loss, accuracy, balanced] if can_be_kept else [loss, np.nan, np.nan]
+        self.scores = np.vstack([self.scores, row])
+        if can_be_kept and balanced >= np.nanmax(self.scores[:, 2]):
+            self.best_state = {key: value.clone() for key, value in self.network.state_dict().items()}
+        fewer = "" if can_be_kept else f" on {points} points"
+        return (
+            f"epoch {len(self.scores)}/{self.job.settings.epochs}{fewer}: "
+            f"loss {loss:.3f}, validation accuracy {accuracy:.1%}, balanced {balanced:.1%}"
+        )
+
+    def _mean_loss(self) -> float:
+        return self.losses[self.done - self.job.steps_per_epoch : self.done].mean().item()
+
+    @torch.no_grad()
+    def _validate(self, points: int) -> tuple[float, float]:
+        """Return the accuracy and the balanced accuracy on the validation rows."""
         truth = self.job.clouds.y[self.job.validation_rows]
-        size = GPU_VALIDATION_BATCH if self.device.type == "cuda" else self.job.batch
+        size = GPU_VALIDATION_BATCH if self.device.type == "cuda" else CPU_VALIDATION_BATCH
         self.network.eval()
         guesses = [
-            self.network(self.validation.first_points(chosen)).argmax(-1)
+            self.network(self.validation.first_points(chosen, points)).argmax(-1)
             for chosen in torch.arange(len(truth), device=self.device).split(size)
         ]
         self.network.train()
         right = truth == torch.cat(guesses).cpu().numpy()
-        balanced = np.mean([right[truth == label].mean() for label in np.unique(truth)])
-        loss = self.losses[self.done - self.job.steps_per_epoch : self.done].mean().item()
-        self.scores = np.vstack([self.scores, [loss, right.mean(), balanced]])
-        if balanced >= self.scores[:, 2].max():
-            self.best_state = {key: value.clone() for key, value in self.network.state_dict().items()}
-        return (
-            f"epoch {len(self.scores)}/{self.job.settings.epochs}: loss {loss:.3f}, "
-            f"validation accuracy {right.mean():.1%}, balanced {balanced:.1%}"
-        )
+        return right.mean(), float(np.mean([right[truth == label].mean() for label in np.unique(truth)]))
 
     def _snapshot(self) -> dict[str, Any]:
         tensors = {"losses": self.losses[: self.done]}
         tensors |= prefixed("now/", self.network.state_dict()) | prefixed("best/", self.best_state)
-        for index, moments in self.optimizer.state_dict()["state"].items():
-            tensors |= prefixed(f"optimizer/{index}/", moments)
+        for number, optimizer in enumerate(self.optimizers):
+            for index, moments in optimizer.state_dict()["state"].items():
+                tensors |= prefixed(f"optimizer{number}/{index}/", moments)
         return _arrays(tensors) | {"scores": self.scores}
 
     def _restore(self, stored: dict[str, Any]) -> None:
@@ -141,25 +159,16 @@ class Trainer:
         self.losses[: self.done] = tensors["losses"]
         self.best_state = unprefixed("best/", tensors)
         self.network.load_state_dict(unprefixed("now/", tensors))
-        groups = self.optimizer.state_dict()["param_groups"]
-        moments = {index: unprefixed(f"optimizer/{index}/", tensors) for index in groups[0]["params"]}
-        self.optimizer.load_state_dict({"state": moments, "param_groups": groups})
+        for number, optimizer in enumerate(self.optimizers):
+            groups = optimizer.state_dict()["param_groups"]
+            moments = {i: unprefixed(f"optimizer{number}/{i}/", tensors) for i in groups[0]["params"]}
+            optimizer.load_state_dict({"state": moments, "param_groups": groups})
 
 
 def _loss(network: Network, clouds: Tensor, labels: Tensor) -> Tensor:
     # PyTorch's smoothing gives the true class a part of the spread too.
     smoothing = OFF_TARGET * network.classes / (network.classes - 1)
     return functional.cross_entropy(network(clouds), labels, label_smoothing=smoothing)
-
-
-def _optimizer(network: Network, job: FoldJob, device: torch.device) -> torch.optim.Optimizer:
-    is_recorded = device.type == "cuda"
-    # A recorded step sees a new rate only if that is a tensor, which the fused optimizers accept.
-    rate = torch.tensor(job.settings.rate, device=device) if is_recorded else job.settings.rate
-    options: dict[str, Any] = {"lr": rate, "weight_decay": job.recipe.weight_decay, "fused": is_recorded}
-    if job.recipe.optimizer == "adamw":
-        return torch.optim.AdamW(network.parameters(), capturable=is_recorded, **options)
-    return torch.optim.SGD(network.parameters(), momentum=0.9, **options)
 
 
 def _arrays(tensors: dict[str, Tensor]) -> dict[str, Any]:
