@@ -18,7 +18,7 @@ GAP_OVER_RANGE = 5
 COARSE_GAP_OVER_RANGE = 20
 """This holds instead for a column with fewer than ten values, whose range says less."""
 MOST_NAMED = 5
-BLOCK_COLUMNS = 256
+BLOCK_VALUES = 2**21
 
 RowName = Callable[[int], str]
 
@@ -60,9 +60,11 @@ def _last_usual(values: Floats) -> float:
 
 def _suspect_columns(data: Dataset) -> Iterator[int]:
     """Yield the numeric columns in which one gap is a large part of the range, but not all of it."""
-    for start in range(0, data.n_features, BLOCK_COLUMNS):
-        ordered = np.sort(data.X[:, start : start + BLOCK_COLUMNS].T, axis=1)
-        gaps = np.nan_to_num(np.diff(ordered, axis=1), copy=False)
+    width = max(1, BLOCK_VALUES // len(data.y))
+    for start in range(0, data.n_features, width):
+        ordered = data.X[:, start : start + width].T.copy()
+        ordered.sort()
+        gaps = np.fmax(np.diff(ordered), 0)  # A gap to a missing value counts as none.
         widest, whole = gaps.max(axis=1, initial=0), gaps.sum(axis=1)
         suspects = start + np.flatnonzero((widest > whole / 5) & (widest < whole))
         yield from (column for column in suspects.tolist() if column not in data.categories)

@@ -23,11 +23,13 @@ def outer_folds(data: Dataset, seed: int) -> list[Fold]:
     return [fold for repeat in range(repeats) for fold in stratified(data.strata, units, FOLDS, seed, repeat)]
 
 
-def inner_folds(data: Dataset, outer: Fold, seed: int) -> list[Fold]:
+def inner_folds(
+    data: Dataset, outer: Fold, seed: int, one_from_rows: int = ONE_INNER_FOLD_FROM_ROWS
+) -> list[Fold]:
     """Return folds of an outer fold's training rows, as indices into the whole data set."""
     rows, units = outer.train, inseparable(data)
     folds = stratified(data.strata[rows], None if units is None else units[rows], INNER_FOLDS, seed)
-    kept = folds[:1] if len(rows) >= ONE_INNER_FOLD_FROM_ROWS else folds
+    kept = folds[:1] if len(rows) >= one_from_rows else folds
     return [Fold(rows[fold.train], rows[fold.test]) for fold in kept]
 
 

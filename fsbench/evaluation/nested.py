@@ -1,7 +1,8 @@
 """The protocol of `select`: inner folds choose the number of features, and outer folds score that choice."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,6 +27,8 @@ from fsbench.selection.contract import Ranking, Selector
 SIZES = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100, 200)
 TOLERANCE = 0.005
 """The smallest size whose score is this close to the best is taken."""
+ONE_INNER_FOLD_FROM_ROWS = 3000
+"""From this many training rows on, one inner fold holds enough rows to compare the sizes."""
 MAX_DENSE_VALUES = 50_000_000
 """All features of a sparse table are scored only up to this size, since the learners take dense columns."""
 
@@ -99,9 +102,16 @@ class CrossValidation:
     def nested(self, folds: Sequence[Fold], progress: Progress) -> tuple[SizeCurve, dict[str, list[Tally]]]:
         """Return the curve, and each learner's held-out tally for `selected`, `random` and `all`."""
         outcomes = []
-        with threadpool_limits(1), ThreadPoolExecutor(self.threads) as pool:
-            for outcome in pool.map(self._outer_fold, folds, range(len(folds))):
-                outcomes.append(outcome)
+        with threadpool_limits(1), ExitStack() as stack:
+            pool = ThreadPoolExecutor(self.threads)
+            stack.callback(pool.shutdown, cancel_futures=True)
+            # With the inner choices as jobs of their own, five folds keep two threads busy to the end.
+            jobs = [
+                pool.submit(self._outer_fold, fold, number, pool.submit(self._inner_choice, fold))
+                for number, fold in enumerate(folds)
+            ]
+            for job in jobs:
+                outcomes.append(job.result())
                 progress(len(outcomes), len(folds))
         curves, held_out = zip(*outcomes, strict=True)
         tallies = {name: self.tallies(folds, [fold[name] for fold in held_out]) for name in held_out[0]}
@@ -129,10 +139,11 @@ class CrossValidation:
         scores = np.mean([METRICS[self.metric].by_size(tally) for tally in tallies], axis=0)
         return SizeCurve(self.sizes, scores, [subsets for subsets, _ in along])
 
-    def _outer_fold(self, fold: Fold, number: int) -> tuple[Any, dict[str, list[list[Predictions]]]]:
-        data, step = self.data, self._inner_choice(fold)
-        trial = Trial(data, fold, number, self.seed)
-        along = self._along_sizes(trial)
+    def _outer_fold(
+        self, fold: Fold, number: int, inner_choice: Future[int]
+    ) -> tuple[Any, dict[str, list[list[Predictions]]]]:
+        data, trial = self.data, Trial(self.data, fold, number, self.seed)
+        along, step = self._along_sizes(trial), inner_choice.result()
         rng = np.random.default_rng([self.seed, number])
         draws = [
             self.chooser.forced_first(rng.permutation(data.n_features)) for _ in range(fair.RANDOM_DRAWS)
@@ -151,7 +162,7 @@ class CrossValidation:
             raise InputError(
                 "Two groups are too few both to choose k and to test the choice. Give k with -k."
             )
-        return self.curve(splits.inner_folds(self.data, fold, self.seed)).best
+        return self.curve(splits.inner_folds(self.data, fold, self.seed, ONE_INNER_FOLD_FROM_ROWS)).best
 
 
 def _adjusted(rows: host.TrainingRows, forced: Sequence[int]) -> host.TrainingRows:

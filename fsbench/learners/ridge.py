@@ -1,19 +1,23 @@
 """Ridge regression for every subset size, with the penalty that has the least leave-one-out error.
 
-One eigendecomposition of a size's Gram matrix gives the leave-one-out errors of all the penalties. That
-matrix is columns by columns for a tall subset, and rows by rows for a wide one.
+One reduction of a size's Gram matrix to tridiagonal form gives the leave-one-out errors of all the penalties,
+at a third of the cost of its eigenvectors. That matrix is columns by columns for a tall subset, and rows by
+rows for a wide one.
 """
 
 import numpy as np
+from scipy.linalg.lapack import dorgqr, dsytrd
 
 from fsbench.core.arrays import Floats
+from fsbench.core.compiling import compiled
 from fsbench.core.scaling import squared_norms
 from fsbench.learners.contract import Predictions, Problem
 
 PENALTIES = np.logspace(-4, 6, 21)
 MAX_SQUARES = 1e9
 """Past this sum of squared cells, the rounding of a Gram matrix comes near the smallest penalty."""
-BLOCK_ROWS = 512
+BLOCK_ROWS = 160
+LEAST_FREEDOM = float(np.finfo(float).eps)
 
 
 def regress(problem: Problem) -> Predictions:
@@ -49,25 +53,72 @@ def _unscaled_weights(X: Floats, y: Floats) -> Floats:
 
 
 def _tall_weights(X: Floats, y: Floats, gram: Floats) -> Floats:
-    eigenvalues, axes = np.linalg.eigh(gram)
-    inverses = 1 / (eigenvalues[:, None] + PENALTIES)  # By (axis, penalty), as are the coefficients.
-    coefficients = ((y @ X) @ axes)[:, None] * inverses
-    errors = np.zeros(len(PENALTIES))
-    for first in range(0, len(X), BLOCK_ROWS):
-        block = slice(first, first + BLOCK_ROWS)
-        components = X[block] @ axes
-        residuals = y[block, None] - components @ coefficients
-        leverages = 1 / len(X) + np.square(components, out=components) @ inverses
-        residuals /= np.maximum(1 - leverages, np.finfo(float).eps)
-        errors += squared_norms(residuals)
-    return np.asarray(axes @ coefficients[:, errors.argmin()])
+    axes, diagonal, beside = _tridiagonal(gram)
+    points, ceilings = axes.T @ X.T, np.full(len(PENALTIES), 1 - 1 / len(X))
+    return np.asarray(axes @ _best_solution(diagonal, beside, points @ y, points, y, ceilings))
 
 
 def _wide_weights(X: Floats, y: Floats, gram: Floats) -> Floats:
-    # The added constant makes the intercept's direction the last eigenvector, which takes no penalty.
-    eigenvalues, axes = np.linalg.eigh(gram + (2 * np.trace(gram) + 1) / len(X))
-    eigenvalues, axes = eigenvalues[:-1], axes[:, :-1]
-    inverses = 1 / (eigenvalues[:, None] + PENALTIES)
-    duals = axes @ ((y @ axes)[:, None] * inverses)  # By (row, penalty).
-    residuals = duals / (np.square(axes) @ inverses)
-    return np.asarray(duals[:, squared_norms(residuals).argmin()] @ X)
+    # The intercept's direction gets this eigenvalue in place of 0, and the ceilings take its share out again.
+    filler = 2 * np.trace(gram) + 1
+    axes, diagonal, beside = _tridiagonal(gram + filler / len(X))
+    points, ceilings = np.ascontiguousarray(axes.T), 1 / (len(X) * (filler + PENALTIES))
+    duals = axes @ _best_solution(diagonal, beside, points @ y, points, np.zeros(len(y)), ceilings)
+    return np.asarray(duals @ X)
+
+
+def _tridiagonal(gram: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return orthonormal axes in which the matrix is tridiagonal, its diagonal there, and the line beside it."""
+    axes, room = np.eye(len(gram), order="F"), 32 * len(gram)
+    if len(gram) == 1:
+        return axes, np.array(gram[0]), np.empty(0)
+    reflectors, diagonal, beside, factors, _ = dsytrd(gram, lower=True, lwork=room)
+    axes[1:, 1:] = dorgqr(reflectors[1:, :-1], factors, lwork=room)[0]
+    return axes, diagonal, beside
+
+
+@compiled
+def _best_solution(
+    diagonal: Floats, beside: Floats, moments: Floats, points: Floats, targets: Floats, ceilings: Floats
+) -> Floats:
+    """Solve (T + penalty) w = moments for the tridiagonal T, with the penalty of least leave-one-out error.
+
+    `points` go by (axis, row). A row p that is left out errs by (target - p'w) / (ceiling - leverage), where
+    its leverage is p' (T + penalty)^-1 p. With T + penalty = L D L', both follow from L^-1 p.
+    """
+    size, count = len(diagonal), len(PENALTIES)
+    links, inverses, shares = np.zeros((count, size)), np.empty((count, size)), np.empty((count, size))
+    for which in range(count):
+        pivot, moment = diagonal[0] + PENALTIES[which], moments[0]
+        for j in range(size):
+            if j:
+                links[which, j] = link = beside[j - 1] / pivot
+                pivot, moment = (
+                    diagonal[j] + PENALTIES[which] - link * beside[j - 1],
+                    moments[j] - link * moment,
+                )
+            inverses[which, j], shares[which, j] = 1 / pivot, moment / pivot
+
+    errors, work = np.zeros(count), np.empty((3, BLOCK_ROWS))
+    solved, fits, leverages = work[0], work[1], work[2]
+    for first in range(0, len(targets), BLOCK_ROWS):
+        wanted = targets[first : first + BLOCK_ROWS]
+        for which in range(count):
+            work.fill(0)
+            for j in range(size):
+                cells = points[j][first : first + BLOCK_ROWS]
+                link, inverse, share = links[which, j], inverses[which, j], shares[which, j]
+                for row in range(len(cells)):
+                    solved[row] = value = cells[row] - link * solved[row]
+                    fits[row] += value * share
+                    leverages[row] += value * value * inverse
+            error, ceiling = 0.0, ceilings[which]
+            for row in range(len(wanted)):
+                error += ((wanted[row] - fits[row]) / max(abs(ceiling - leverages[row]), LEAST_FREEDOM)) ** 2
+            errors[which] += error
+
+    best = errors.argmin()
+    solution = shares[best]
+    for j in range(size - 2, -1, -1):
+        solution[j] -= links[best, j + 1] * solution[j + 1]
+    return solution

@@ -26,7 +26,9 @@ from fsbench.tables.table import Table
 HEAD_CHARACTERS = 1 << 16
 # Earlier ones win a tie: a comma may be a decimal mark, and a tab is nothing but a separator.
 _SEPARATORS = "\t;,|"
-_BLOCK = 1 << 22
+_LARGE = 1 << 22
+# A block of this many bytes is converted while it is still in the cache.
+_BLOCK = 1 << 20
 _MOST_RETRIES = 2
 # As numbers, these would lose their leading zeros or their last digits.
 _CODE = r"(?:0\d+|\d{16,})"
@@ -57,7 +59,7 @@ def read_delimited(
     numeric = _plain_columns(layout.names, body, plain_mark, options)
     skipped_lines = head[layout.first - 1][1] if layout.first else 0
     one_pass = partial(_Pass, text, layout, skipped_lines, separator, plain_mark)
-    table = _parse(one_pass, numeric, is_large=len(text) > _BLOCK)
+    table = _parse(one_pass, numeric, is_large=len(text) > _LARGE)
     _refuse_open_quotes(table, separator)
     return replace(table, decimal=mark, doubts_points=separator == ";")
 
@@ -173,7 +175,7 @@ class _Pass:
         parsed = arrow_csv.read_csv(
             pa.BufferReader(self.text),
             arrow_csv.ReadOptions(
-                use_threads=self.is_hasty,
+                use_threads=self.is_hasty and pa.cpu_count() > 1,
                 block_size=block_size,
                 skip_rows=self.skipped_lines,
                 column_names=list(types),

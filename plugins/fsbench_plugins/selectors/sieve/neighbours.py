@@ -2,17 +2,15 @@
 
 import numpy as np
 
-import fsbench
 from fsbench import Floats, Ints
 from fsbench_plugins.selectors.sieve.table import Prepared, row_shares, sample_rows
+from fsbench_plugins.selectors.sieve.voting import Ballot, pull_sums, try_columns, weigh_rows
 
 MAX_ROWS = 3000
 MAX_ANCHORS = 750
 WIDTH = 0.5
 FLOOR = 0.05
 """This is added to a probability under the logarithm, so that a mislabelled row costs only so much."""
-COLUMN_VARIANCE = 8
-"""This is the variance of the squared difference of two standard normal values."""
 
 
 class Neighbours:
@@ -22,6 +20,7 @@ class Neighbours:
         self.table, self.rng = table, rng
         # More rows support a narrower kernel.
         self.width = WIDTH * min(300 / min(len(table.y), MAX_ROWS), 1) ** 0.5
+        self.picks: Floats = np.empty(0)
         self._sample()
 
     def draw(self) -> None:
@@ -35,9 +34,9 @@ class Neighbours:
         self.anchors = sample_rows(y, task, MAX_ANCHORS, self.rng)
         self.anchor_weights = row_shares(y[self.anchors], task)
         self.row_weights = row_shares(y, task) * len(y)
-        # By (anchor, row): how far the row's target is from the anchor's, or 1 if it has the same class.
-        own = y[self.anchors, None]
-        self.votes = y - own if task == "regression" else (y == own).astype(np.float32)
+        if self.picks.shape != (len(self.anchors), len(y)):  # New memory costs more than filling it does.
+            self.picks = np.empty((len(self.anchors), len(y)), dtype=np.float32)
+        self.ballot = Ballot(y.astype(np.float32), self.anchors, task == "regression")
 
     def _merits(self, outcomes: Floats) -> tuple[Floats, Floats]:
         """Return what these outcomes of the anchors' votes are worth, and the derivative of that."""
@@ -51,34 +50,24 @@ class Neighbours:
         # An anchor's own squared norm is the same for all its distances, and so is left out.
         terms = np.vstack([-2 * values, np.einsum("ij,ij->j", values, values)])
         terms -= terms.mean(axis=1, keepdims=True)  # So each anchor's distances have mean 0.
-        distances = np.vstack([at_anchors, np.ones(len(self.anchors), dtype=np.float32)]).T @ terms
-        variances = np.vecdot(distances, distances) / len(self.rows)
-        self.sharpness = 1 / (self.width * np.sqrt(variances + COLUMN_VARIANCE))
-        own = np.arange(len(self.anchors)), self.anchors
-        distances[own] = np.inf
-        distances -= distances.min(axis=1, keepdims=True)
-        distances *= -self.sharpness[:, None]
-        # The limit keeps subnormal numbers, which are very slow, out of the products.
-        self.picks = np.exp(np.maximum(distances, -25, out=distances), out=distances)
-        self.totals = self.picks @ self.row_weights
-        self.picks *= self.row_weights
-        self.outcomes = np.vecdot(self.picks, self.votes) / self.totals
+        factors = np.vstack([at_anchors, np.ones(len(self.anchors), dtype=np.float32)]).T.copy()
+        self.sharpness, self.totals, self.outcomes = weigh_rows(
+            factors, terms, self.width, self.row_weights, self.ballot, self.picks
+        )
         self.merits, self.derivatives = self._merits(self.outcomes)
         return float(self.anchor_weights @ self.merits)
 
     def slopes(self, candidates: Ints) -> Floats:
         """Return the mean merit's derivative by each candidate's weight in the distance."""
         values, at_anchors = self._values(candidates)
-        pulls = self.outcomes[:, None] - self.votes
-        pulls *= self.picks
         factors = self.anchor_weights * self.sharpness * self.derivatives / self.totals
-        slopes: Floats = np.vecdot(values, values * (factors @ pulls) - (2 * factors * at_anchors) @ pulls)
+        sums, products = pull_sums(values, self.picks, self.outcomes, factors, self.ballot)
+        slopes: Floats = np.square(values) @ sums - 2 * np.vecdot(at_anchors, products.T)
         return slopes
 
     def gains(self, candidates: Ints) -> Floats:
         """Return the rise in the mean merit from adding each candidate."""
-        outcomes = np.empty((len(candidates), len(self.anchors)), dtype=np.float32)
-        _try_columns(*self._values(candidates), self.picks, self.votes, self.sharpness, outcomes)
+        outcomes = try_columns(*self._values(candidates), self.picks, self.ballot, self.sharpness)
         gains: Floats = (self._merits(outcomes)[0] - self.merits) @ self.anchor_weights
         return gains
 
@@ -88,26 +77,3 @@ class Neighbours:
         if len(self.rows) < len(self.table.y):
             values = values.take(self.rows, axis=1)
         return values, values.take(self.anchors, axis=1) if len(self.anchors) < len(self.rows) else values
-
-
-@fsbench.compiled
-def _try_columns(
-    values: Floats, at_anchors: Floats, picks: Floats, votes: Floats, sharpness: Floats, outcomes: Floats
-) -> None:
-    """Fill in each anchor's outcome with each column added.
-
-    (1 + x / 8)^-8 stands for exp(-x), which would not run in SIMD.
-    """
-    for i in range(len(picks)):
-        rate = sharpness[i] / np.float32(8)
-        for column in range(len(values)):
-            tally = total = np.float32(0)
-            for other in range(picks.shape[1]):
-                gap = values[column, other] - at_anchors[column, i]
-                decay = np.float32(1) / (np.float32(1) + rate * gap * gap)
-                decay *= decay
-                decay *= decay
-                pick = picks[i, other] * decay * decay
-                total += pick
-                tally += pick * votes[i, other]
-            outcomes[column, i] = tally / total
