@@ -115,7 +115,7 @@ def constant_columns(X: Matrix) -> Flags:
     suspects = np.flatnonzero((X[1:4] == X[0]).all(axis=0))
     start = 4
     while suspects.size and start < len(X):
-        suspects = suspects[(X[start : 4 * start, suspects] == X[0, suspects]).all(axis=0)]
+        suspects = suspects[(X[start : 4 * start].take(suspects, axis=1) == X[0, suspects]).all(axis=0)]
         start *= 4
     constant = np.zeros(X.shape[1], dtype=bool)
     constant[suspects] = True

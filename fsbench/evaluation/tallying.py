@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fsbench.core.arrays import Floats, Ints
+from fsbench.core.compiling import compiled
 from fsbench.data.dataset import Dataset, Fold
 from fsbench.learners.contract import Predictions
 from fsbench.records.tallies import ClassTally, ErrorTally, Tally, confusion_counts
@@ -64,13 +65,30 @@ def class_aucs(scores: Floats, truth: Ints) -> Floats:
 
     `scores` goes by (size, test row, class).
     """
-    from scipy.stats import rankdata
-
-    is_member = truth[:, None] == np.arange(scores.shape[2])
-    members = is_member.sum(axis=0)
+    members = np.bincount(truth, minlength=scores.shape[2])
     pairs = members * (len(truth) - members)
-    wins = np.einsum("src,rc->sc", rankdata(scores, axis=1), is_member) - members * (members + 1) / 2
+    ordered = np.array(scores.transpose(0, 2, 1), dtype=np.float64, order="C")
+    own = ordered[:, truth, np.arange(len(truth))].copy()
+    ordered.sort()
+    wins = _rank_sums(ordered, own, truth.astype(np.int64)) - members * members / 2
     return np.asarray(wins / np.where(pairs > 0, pairs, np.nan))
+
+
+@compiled
+def _rank_sums(ordered: Floats, own: Floats, truth: Ints) -> Floats:
+    """Count for each class the scores below those of its own rows, and half of those that equal them."""
+    sums = np.zeros(ordered.shape[:2])
+    for size in range(len(own)):
+        for row, label in enumerate(truth):
+            for counts_equal in range(2):
+                low, high = 0, len(truth)
+                while low < high:
+                    middle = (low + high) // 2
+                    other = ordered[size, label, middle]
+                    is_below = other <= own[size, row] if counts_equal else other < own[size, row]
+                    low, high = (middle + 1, high) if is_below else (low, middle)
+                sums[size, label] += low / 2
+    return sums
 
 
 def _mean_of_known(values: Floats, axis: int) -> Floats:

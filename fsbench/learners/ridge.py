@@ -68,7 +68,7 @@ def _wide_weights(X: Floats, y: Floats, gram: Floats) -> Floats:
 
 
 def _tridiagonal(gram: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return orthonormal axes in which the matrix is tridiagonal, its diagonal there, and the line beside it."""
+    """Return orthonormal axes in which the matrix is tridiagonal, with its diagonal and its subdiagonal."""
     axes, room = np.eye(len(gram), order="F"), 32 * len(gram)
     if len(gram) == 1:
         return axes, np.array(gram[0]), np.empty(0)
@@ -118,7 +118,7 @@ def _best_solution(
             errors[which] += error
 
     best = errors.argmin()
-    solution = shares[best]
+    solution: Floats = shares[best]
     for j in range(size - 2, -1, -1):
         solution[j] -= links[best, j + 1] * solution[j + 1]
     return solution

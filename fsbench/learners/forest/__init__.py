@@ -20,6 +20,7 @@ TREES = 100
 LAYOUTS = 5
 """The columns are dealt into blocks this many times, so that each meets different rivals."""
 IMPORTANCE_LAYOUTS = 20
+DEALT_ROWS = 16
 LARGEST_CELL = 1e37
 """The difference of two cells must fit in float32."""
 
@@ -48,6 +49,7 @@ def importances(
     balanced: bool = True,
     max_rows: int = NO_LIMIT,
     max_depth: int = NO_LIMIT,
+    layouts: int = IMPORTANCE_LAYOUTS,
 ) -> Floats:
     """Return each column's share of the fall in impurity over all the splits of a forest.
 
@@ -60,7 +62,7 @@ def importances(
         Sample.of_numbers(y, max_rows) if task == "regression" else Sample.of_classes(y, balanced, max_rows)
     )
     cells = _cells(X, sample.order, X[:0])
-    _, gains = _grow_forest(cells, X.shape[1], sample, seed, trees, IMPORTANCE_LAYOUTS, max_depth)
+    _, gains = _grow_forest(cells, X.shape[1], sample, seed, trees, layouts, max_depth)
     return gains / (gains.sum() or 1.0)
 
 
@@ -135,7 +137,14 @@ def _aligned_zeros(shape: tuple[int, int, int]) -> Floats:
 @compiled
 def _deal(cells: Floats, columns: Ints, blocks: Floats) -> None:
     """Deal the columns out to the blocks in turn, like cards. Lanes that get none stay constant."""
-    for row in range(len(cells)):
+    places = np.empty(WIDTH, dtype=np.uint32)
+    # A few rows at a time stay in the cache, and fill whole cache lines of each block.
+    for first in range(0, len(cells), DEALT_ROWS):
         for block in range(len(blocks)):
-            for lane, place in enumerate(range(block, len(columns), len(blocks))):
-                blocks[block, row, lane] = cells[row, np.uint64(columns[place])]
+            lanes = 0
+            for place in range(block, len(columns), len(blocks)):
+                places[lanes] = columns[place]
+                lanes += 1
+            for row in range(np.uint64(first), np.uint64(min(first + DEALT_ROWS, len(cells)))):
+                for lane in range(np.uint64(lanes)):
+                    blocks[np.uint64(block), row, lane] = cells[row, places[lane]]

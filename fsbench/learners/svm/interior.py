@@ -4,6 +4,7 @@ import numpy as np
 
 from fsbench.core.arrays import Floats, Ints
 from fsbench.core.compiling import compiled
+from fsbench.learners.cholesky import dot, factorize, solve
 from fsbench.learners.svm.smo import extremes
 
 RELATIVE_GAP = 1e-8
@@ -14,14 +15,6 @@ MAX_STEPS = 100
 def smo_budget(rows: int, columns: int) -> float:
     """Return the rough nanoseconds that SMO may take first: a part of what this solver would take."""
     return 5.0 * (rows * (columns * (columns / 12 + 2) + 60) + columns * columns * (columns / 12)) + 2e4
-
-
-@compiled
-def dot(a: Floats, b: Floats, count: int) -> float:
-    total = 0.0
-    for j in range(count):
-        total += a[j] * b[j]
-    return total
 
 
 @compiled
@@ -64,7 +57,7 @@ def interior_point(X: Floats, rows: Ints, bound: Floats, coef: Floats, weights: 
         system = np.dot(scaled, signed.T)
         for j in range(k):
             system[j, j] += 1
-        _cholesky(system)
+        factorize(system)
         aim = step = 0.0
         for is_corrector in range(2):
             for i in range(n):
@@ -76,7 +69,7 @@ def interior_point(X: Floats, rows: Ints, bound: Floats, coef: Floats, weights: 
                 d_margin[i] = 0.0
             for j in range(k + 1):
                 d_plane[j] = dot(signed[j], load, n) - (plane[j] if j < k else 0.0)
-            _solve(system, d_plane)
+            solve(system, d_plane)
             for j in range(k + 1):
                 change = d_plane[j]
                 for i in range(n):
@@ -136,23 +129,3 @@ def interior_point(X: Floats, rows: Ints, bound: Floats, coef: Floats, weights: 
         for i in range(n):
             coef[i] = 0.0
     return float(intercept)
-
-
-@compiled
-def _cholesky(A: Floats) -> None:
-    """Factor in place, in the lower triangle. A pivot lost to rounding grows huge, freezing its variable."""
-    for i in range(len(A)):
-        for j in range(i):
-            A[i, j] = (A[i, j] - dot(A[i], A[j], j)) / A[j, j]
-        pivot = A[i, i] - dot(A[i], A[i], i)
-        A[i, i] = np.sqrt(pivot) if pivot > 1e-15 * A[i, i] else 1e100
-
-
-@compiled
-def _solve(L: Floats, x: Floats) -> None:
-    for i in range(len(x)):
-        x[i] = (x[i] - dot(L[i], x, i)) / L[i, i]
-    for i in range(len(x) - 1, -1, -1):
-        known = x[i] = x[i] / L[i, i]
-        for j in range(i):
-            x[j] -= known * L[i, j]

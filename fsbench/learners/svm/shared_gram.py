@@ -7,7 +7,8 @@ from scipy.linalg.blas import dgemm, dsyrk
 
 from fsbench.core.arrays import Floats, Ints
 from fsbench.core.compiling import compiled
-from fsbench.learners.svm.interior import dot, interior_point, smo_budget
+from fsbench.learners.cholesky import dot
+from fsbench.learners.svm.interior import interior_point, smo_budget
 from fsbench.learners.svm.smo import TOLERANCE, ZERO, extremes, rescale, smo
 
 MAX_ROWS = 2048

@@ -4,7 +4,8 @@ import numpy as np
 
 from fsbench.core.arrays import Floats, Ints
 from fsbench.core.compiling import compiled
-from fsbench.learners.svm.interior import dot, interior_point, smo_budget
+from fsbench.learners.cholesky import dot
+from fsbench.learners.svm.interior import interior_point, smo_budget
 from fsbench.learners.svm.smo import MAX_ROWS, TOLERANCE, ZERO, extremes, rescale, smo
 
 JOIN_WITHIN = 0.1

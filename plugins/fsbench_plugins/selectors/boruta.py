@@ -14,6 +14,9 @@ from fsbench_plugins.shared.target import TargetValues
 MAX_ROWS = 5000
 MAX_ROWS_PER_TREE = 1000
 LEAST_SHADOWS = 5
+LAYOUTS = 4
+"""A forest needs few layouts of its columns here, since every round draws new ones."""
+COLUMNS_AT_ONCE = 32
 
 BIBTEX = """@article{kursa2010boruta,
   author = {Kursa, Miron B. and Rudnicki, Witold R.},
@@ -68,16 +71,15 @@ def boruta(
     done = 0
     while done < rounds and (is_alive & ~is_confirmed).any():
         alive = np.flatnonzero(is_alive)
-        columns = X.take(alive, axis=1)
-        shadows = rng.permuted(np.tile(columns, math.ceil(LEAST_SHADOWS / len(alive))), axis=0)
         scores = importances(
-            np.hstack([columns, shadows]),
+            _with_shadows(X, alive, rng),
             y,
             task=task,
             seed=int(rng.integers(2**32)),
             trees=trees or _enough_trees(2 * len(alive), depth),
             max_rows=MAX_ROWS_PER_TREE,
             max_depth=depth,
+            layouts=LAYOUTS,
         )
         history[done, alive], best_shadows[done] = scores[: len(alive)], scores[len(alive) :].max()
         hits += history[done] > best_shadows[done]
@@ -91,6 +93,26 @@ def boruta(
         is_chosen |= is_alive & (np.median(history[:done], axis=0) > np.median(best_shadows[:done]))
     order = np.lexsort((-history.sum(axis=0), -lasted, ~is_chosen))
     return Ranking(order, notes=notes, selected=int(is_chosen.sum()), details={"confirmed": is_confirmed})
+
+
+def _with_shadows(X: Floats, alive: Ints, rng: np.random.Generator) -> Floats:
+    """Return the live columns, followed by a shuffled copy of each, or several if they are few."""
+    table = X.take(np.tile(alive, 1 + math.ceil(LEAST_SHADOWS / len(alive))), axis=1)
+    _shuffle_last_columns(table, rng.random((len(X), table.shape[1] - len(alive)), dtype=np.float32))
+    return table
+
+
+@fsbench.compiled
+def _shuffle_last_columns(table: Floats, draws: Floats) -> None:
+    """Shuffle one column for each column of uniform draws, by Fisher and Yates. numpy's way is slower."""
+    rows, count = draws.shape
+    offset = table.shape[1] - count
+    for first in range(0, count, COLUMNS_AT_ONCE):
+        for row in range(rows):
+            for place in range(first, min(first + COLUMNS_AT_ONCE, count)):
+                other = np.uint64(np.int64(draws[row, np.uint64(place)] * (row + 1.0)))
+                column = np.uint64(offset + place)
+                table[row, column], table[other, column] = table[other, column], table[row, column]
 
 
 def _enough_trees(columns: int, depth: int) -> int:

@@ -29,7 +29,7 @@ BIBTEX = """@article{yamada2014high,
 
 def _memory(n: int, d: int, classes: int) -> float:
     kernels = min(30 * n * d, max(MAX_VALUES, 190 * LEAST_BLOCKS * d))
-    return 16 * n * d + 4 * kernels + 8 * min(d, MAX_PICKS) * d
+    return 16 * n * d + 4 * kernels + 12 * min(d, MAX_PICKS) * d
 
 
 @fsbench.selector(

@@ -21,6 +21,8 @@ class _ActiveSet:
 
     def __init__(self, d: int, room: int, precision: float) -> None:
         self.columns: list[int] = []
+        self.products: list[Floats] = []
+        """Each active column's products are kept, since it is added anew when an earlier one leaves."""
         self.precision = precision
         # With L the Cholesky factor of the active columns' products, row m is that of L^-1 [products, I].
         self.factor = np.zeros((room, d + room))
@@ -41,13 +43,17 @@ class _ActiveSet:
         self.shares[m] = (sign - self.slopes[column]) / self.factor[m, column]
         self.motion += self.shares[m] * self.factor[m]
         self.columns.append(column)
+        self.products.append(products.copy())
         return True
 
-    def truncate(self, place: int) -> list[int]:
-        """Remove the columns from this place on, and return them."""
-        removed, self.columns = self.columns[place:], self.columns[:place]
+    def remove(self, place: int) -> int:
+        """Remove the column at this place, and return it. All the weights must be positive."""
+        (column, _), *later = zip(self.columns[place:], self.products[place:], strict=True)
+        del self.columns[place:], self.products[place:]
         self.motion[:] = self.shares[:place] @ self.factor[:place]
-        return removed
+        for other, products in later:
+            self.add(other, products, 1.0)
+        return column
 
 
 def least_angle(gram: GramRows, correlations: Floats, size: int, *, positive: bool = False) -> PathEnd:
@@ -83,10 +89,8 @@ def least_angle(gram: GramRows, correlations: Floats, size: int, *, positive: bo
         if level <= least_level:
             break
         if leaving is not None:
-            column, *later = active.truncate(leaving)
+            column = active.remove(leaving)
             weights[column], is_free[column] = 0, True
-            for other in later:
-                active.add(other, gram.row(other, -waits), 1.0)
         elif len(active.columns) == size:
             break
         else:

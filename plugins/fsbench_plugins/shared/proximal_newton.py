@@ -11,7 +11,8 @@ import numpy as np
 
 import fsbench
 from fsbench import Floats, Ints
-from fsbench.core.arrays import Matrix
+from fsbench.core.arrays import Matrix, is_sparse
+from fsbench.learners import cholesky
 
 FIRST_COLUMNS = 64
 MAX_GRAM_COLUMNS = 512
@@ -20,6 +21,7 @@ TOLERANCE = 1e-3
 """The largest violation of optimality that is accepted, as a share of the L1 penalty."""
 MAX_STEPS = 50
 MAX_SWEEPS = 1000
+SWEEPS_PER_LEAP = 8
 DECIMALS = 9
 """Pulls are rounded, so that equal columns tie and sparse input takes the same steps as its dense copy."""
 
@@ -33,13 +35,13 @@ def minimize(Z: Matrix, loss: Loss, penalty: float, l1_ratio: float) -> tuple[Fl
     Z is an array or a `csc_array`. `penalty` is l1 as a share of the smallest one that leaves no weight.
     """
     weights, predictions = np.zeros(Z.shape[1]), np.zeros(Z.shape[0])
-    largest = np.abs(_downhill(Z, *loss(predictions)[1:])).max()
-    if largest < 1e-9:
+    slopes = np.abs(_downhill(Z, *loss(predictions)[1:]))
+    if slopes.max() < 1e-9:
         return weights, weights
-    l1 = penalty * largest
+    l1 = penalty * slopes.max()
     working = np.zeros(len(weights), dtype=bool)
     while True:
-        pulls = (np.abs(_downhill(Z, *loss(predictions)[1:])) / l1).round(DECIMALS)
+        pulls = (slopes / l1).round(DECIMALS)
         wanting = np.flatnonzero(~working & (pulls > 1))
         if not len(wanting):
             return weights, pulls
@@ -49,6 +51,7 @@ def minimize(Z: Matrix, loss: Loss, penalty: float, l1_ratio: float) -> tuple[Fl
         weights[columns], predictions = _newton(
             _block(Z, columns), loss, weights[columns], predictions, l1, l1 * (1 / l1_ratio - 1)
         )
+        slopes = np.abs(_downhill(Z, *loss(predictions)[1:]))
 
 
 def _block(Z: Matrix, columns: Ints) -> Matrix:
@@ -65,6 +68,13 @@ def _downhill(Z: Matrix, residuals: Floats, curvatures: Floats) -> Floats:
     """Return minus the loss's gradient by the weights, given that the intercept follows them."""
     gradient: Floats = (residuals - curvatures * (residuals.sum() / curvatures.sum())) @ Z
     return gradient
+
+
+def _weighted_gram(block: Matrix, curvatures: Floats) -> Floats:
+    is_even = np.ptp(curvatures) == 0
+    scaled = block if is_even else block * np.sqrt(curvatures)[:, None]
+    gram = scaled.T @ scaled * (curvatures[0] if is_even else 1)
+    return np.asarray(gram.toarray(order="C") if is_sparse(gram) else gram)
 
 
 def _newton(
@@ -87,11 +97,11 @@ def _newton(
         means = curvatures @ block / total
         target = weights.copy()
         settings = l1, l2, max(0.03 * violation, 0.3 * TOLERANCE * l1)
-        if isinstance(block, np.ndarray):
+        if len(weights) <= MAX_GRAM_COLUMNS:
             # The squared loss has the same curvatures at every step.
             if curvatures is not gram_curvatures:
-                scaled = block * np.sqrt(curvatures)[:, None]
-                gram, gram_curvatures = scaled.T @ scaled - total * np.outer(means, means), curvatures
+                gram = _weighted_gram(block, curvatures) - total * np.outer(means, means)
+                gram_curvatures = curvatures
             _descend_by_gram(gram, downhill, target, settings)
         else:
             columns = block.indptr.astype(np.int64), block.indices.astype(np.uint32), block.data
@@ -114,17 +124,53 @@ def _descend_by_gram(
 ) -> None:
     """Sweep the quadratic model until no weight is worth moving. `downhill` and `weights` are updated."""
     l1, l2, tolerance = settings
-    for _ in range(MAX_SWEEPS):
+    for sweep in range(1, MAX_SWEEPS + 1):
         worst = 0.0
         for j in range(len(weights)):
             step = _best_weight(downhill[j], gram[j, j], weights[j], l1, l2) - weights[j]
             if step != 0:
-                weights[j] += step
+                _move(gram, downhill, weights, j, step)
                 worst = max(worst, abs(step) * (gram[j, j] + l2))
-                for other in range(len(weights)):
-                    downhill[other] -= step * gram[j, other]
         if worst <= tolerance:
             break
+        if sweep % SWEEPS_PER_LEAP == 0:
+            _leap(gram, downhill, weights, l1, l2)
+
+
+@fsbench.compiled
+def _leap(gram: Floats, downhill: Floats, weights: Floats, l1: float, l2: float) -> None:
+    """Head for the best weights with the present signs, and stop where the first of them reaches 0.
+
+    Sweeps alone crawl along the valleys that correlated columns make.
+    """
+    held, count = np.empty(len(weights), dtype=np.int64), 0
+    for j in range(len(weights)):
+        held[count] = j
+        count += abs(weights[j]) > 10.0**-DECIMALS
+    if count * count > 24 * SWEEPS_PER_LEAP * len(weights):  # It would cost more than the sweeps do.
+        return
+    system, steps = np.empty((count, count)), np.empty(count)
+    for s in range(count):
+        j = held[s]
+        for t in range(s + 1):
+            system[s, t] = gram[j, held[t]]
+        system[s, s] += l2 + 1e-6 * gram[j, j]  # Without this, equal columns would magnify rounding.
+        steps[s] = downhill[j] - l2 * weights[j] - l1 * np.sign(weights[j])
+    cholesky.factorize(system)
+    cholesky.solve(system, steps)
+    length, stopper = 1.0, -1
+    for s in range(count):
+        if length * steps[s] / weights[held[s]] < -1:
+            length, stopper = -weights[held[s]] / steps[s], s
+    for s in range(count):
+        _move(gram, downhill, weights, held[s], -weights[held[s]] if s == stopper else length * steps[s])
+
+
+@fsbench.compiled
+def _move(gram: Floats, downhill: Floats, weights: Floats, j: int, step: float) -> None:
+    weights[j] += step
+    for other in range(len(weights)):
+        downhill[other] -= step * gram[j, other]
 
 
 @fsbench.compiled
@@ -136,7 +182,7 @@ def _descend_by_columns(
     weights: Floats,
     settings: tuple[float, float, float],
 ) -> None:
-    """Take the steps of `_descend_by_gram` on compressed columns, keeping track of how the rows move."""
+    """Take the sweeps of `_descend_by_gram` on compressed columns, keeping track of how the rows move."""
     starts, rows, values = columns
     l1, l2, tolerance = settings
     total, mean_move, weighted_moves = curvatures.sum(), 0.0, np.zeros(len(curvatures))

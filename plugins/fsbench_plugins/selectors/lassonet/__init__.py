@@ -24,7 +24,7 @@ STEPS_PER_ROUND = 10
 
 BIBTEX = """@article{lemhadri2021lassonet,
   author = {Lemhadri, Ismael and Ruan, Feng and Abraham, Louis and Tibshirani, Robert},
-  title = {{LassoNet}: A Neural SkipNetwork with Feature Sparsity},
+  title = {{LassoNet}: A Neural Network with Feature Sparsity},
   journal = {Journal of Machine Learning Research},
   volume = {22},
   year = {2021},

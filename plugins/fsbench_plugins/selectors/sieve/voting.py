@@ -113,7 +113,7 @@ def _fill_votes(ballot: Ballot, anchor: int, votes: Floats) -> None:
 
 @fsbench.compiled
 def _least(values: Floats) -> np.float32:
-    """Compare the values' bits, because the minimum of integers compiles to SIMD and that of floats does not."""
+    """Compare the values' bits, since only a minimum of integers compiles to SIMD."""
     bits, least = values.view(np.int32), np.int32(0x7FFFFFFF)
     for place in range(len(bits)):
         least = min(least, np.int32(bits[place] ^ ((bits[place] >> 31) & 0x7FFFFFFF)))
@@ -130,4 +130,5 @@ def _exp(x: np.float32) -> np.float32:
     series = np.float32(1 / 24) + rest * np.float32(1 / 120)
     series = np.float32(1 / 2) + rest * (np.float32(1 / 6) + rest * series)
     series = np.float32(1) + rest * (np.float32(1) + rest * series)
-    return series * np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(np.float32)
+    power = np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(np.float32)
+    return np.float32(series * power)

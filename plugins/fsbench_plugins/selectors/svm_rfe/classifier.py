@@ -5,8 +5,11 @@ import itertools
 import numpy as np
 
 from fsbench import Floats, Ints
+from fsbench.core.scaling import squared_norms
 from fsbench.learners.svm.working_sets import solve_sizes
 from fsbench_plugins.shared.target import row_weights
+
+PAIRS_AT_ONCE = 32
 
 
 class PairwiseSVM:
@@ -25,10 +28,13 @@ class PairwiseSVM:
     def squared_weights(self, kept: Ints, cost: float) -> Floats:
         """Fit on these columns, and return their squared weights, summed over the pairs of classes."""
         # The solver has C = 1, which on columns of this scale is the same problem.
-        columns = self.Z.take(kept, axis=1) * cost**0.5
-        sizes, weights, intercepts = np.array([len(kept)]), np.zeros((1, len(kept))), np.empty(1)
-        squares = np.zeros(len(kept))
-        for rows, bounds in self.pairs:
-            solve_sizes(columns, rows, bounds, sizes, weights, intercepts)
-            squares += weights[0] ** 2
+        columns = self.Z.take(kept, axis=1)
+        columns *= cost**0.5
+        sizes, squares = np.array([len(kept)]), np.zeros(len(kept))
+        for first in range(0, len(self.pairs), PAIRS_AT_ONCE):
+            pairs = self.pairs[first : first + PAIRS_AT_ONCE]
+            weights, intercepts = np.zeros((len(pairs), 1, len(kept))), np.empty(1)
+            for (rows, bounds), own_weights in zip(pairs, weights, strict=True):
+                solve_sizes(columns, rows, bounds, sizes, own_weights, intercepts)
+            squares += squared_norms(weights[:, 0])
         return squares * cost
