@@ -52,6 +52,8 @@ _HOMES = {
     "selector": "selection.contract",
     "wrap": "selection.wrapping",
 }
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -34,6 +34,7 @@ def _source(file: str, text: str, package: str) -> DataSource:
     try:
         fields = tomllib.loads(text)
         suites = tuple(fields.pop("suites", ()))
+        shape = _shape(*fields.pop("shape")) if "shape" in fields else None
         copies = tuple(Copy(**copy) for copy in fields.pop("copies"))
         manifest = Manifest(text, fields.pop("instructions", ""), copies, About(**fields))
     except (tomllib.TOMLDecodeError, KeyError, TypeError) as error:
@@ -46,9 +47,18 @@ def _source(file: str, text: str, package: str) -> DataSource:
         citation=about.citation,
         terms=about.terms,
         suites=suites,
+        shape=shape,
         load=manifest.load,
         identify=manifest.identify,
+        downloads=manifest.downloads,
     )
+
+
+def _shape(*counts: object) -> tuple[int, int]:
+    match counts:
+        case int(rows), int(features) if min(rows, features) > 0:
+            return rows, features
+    raise TypeError("its shape must be two whole numbers, of the rows and of the features.")
 
 
 @dataclass(frozen=True)
@@ -79,6 +89,10 @@ class Manifest:
                 return None
             at_hand.append((copy.name, states, _code_digest(package)))
         return digest(self.text, at_hand) if at_hand else None
+
+    def downloads(self, access: Access) -> bool:
+        unasked = (copy for copy in self._accepted(access) if access.fetching or not copy.on_request)
+        return not access.offline and any(copy.urls for copy in unasked)
 
     def _accepted(self, access: Access) -> list[Copy]:
         copies = [copy for copy in self.copies if access.copy in (None, copy.name)]

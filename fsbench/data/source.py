@@ -30,8 +30,12 @@ class DataSource(Plugin):
     identify: Callable[[Access], str | None] = lambda access: None
     """Returns a digest of all that decides what `load` would give, apart from fsbench's own code, or None
     if that cannot be known. It loads and downloads nothing, and the digest holds on this machine only."""
+    downloads: Callable[[Access], bool] = lambda access: False
+    """Says whether `load` would try a download if no copy were at hand."""
     suites: Sequence[str] = ()
     terms: str = ""
+    shape: tuple[int, int] | None = None
+    """Its rough numbers of rows and features, by which a run estimates its time before loading it."""
 
 
 def dataset(*, name: str, suites: Sequence[str] = (), **about: Any) -> Callable[[Function], Function]:

@@ -26,8 +26,8 @@ class Dispatcher:
 
     def compute(
         self, cells: Iterable[tuple[Cell, Dataset]], pool: Pool, notice: Callable[[str], None]
-    ) -> Generator[tuple[Record, str], None, None]:
-        """Yield each cell's record with what it printed. Closing the generator stops the workers."""
+    ) -> Generator[tuple[Record, Outcome], None, None]:
+        """Yield each cell's record and outcome. Closing the generator stops the workers."""
         assignments = (self._assignment(cell, data) for cell, data in cells)
         if not self._request.scheduler:
             outcomes = local.compute(assignments, pool)
@@ -40,7 +40,7 @@ class Dispatcher:
             return
         with closing(outcomes):
             for assignment, outcome in outcomes:
-                yield self._record(self._cells.pop(assignment), outcome), outcome.log
+                yield self._record(self._cells.pop(assignment), outcome), outcome
 
     def _assignment(self, cell: Cell, data: Dataset) -> Assignment:
         foreign = [plugin for plugin in cell.plugins if not plugin.is_built_in]

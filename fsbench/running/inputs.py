@@ -90,7 +90,14 @@ class Inputs:
         return None
 
     def is_at_hand(self, wanted: Input) -> bool:
-        return wanted in self.named or self._cards_path(wanted) is not None
+        if wanted in self.named or not isinstance(wanted, DataSource) or not wanted.is_built_in:
+            return True
+        return bool(self._cards_path(wanted) or wanted.identify(self._access(wanted)))
+
+    def needs_download(self, wanted: Input) -> bool:
+        if self.is_at_hand(wanted):
+            return False
+        return isinstance(wanted, DataSource) and wanted.downloads(self._access(wanted))
 
     def load(self, wanted: Input) -> list[tuple[DataCard, Dataset]]:
         """Return an input's data sets, one for each extractor. One that cannot be had is noted instead."""

@@ -13,6 +13,7 @@ from fsbench.records.store import Store
 from fsbench.report.pages import check_writable, write_pages
 from fsbench.running import machine
 from fsbench.running.dispatch import Dispatcher
+from fsbench.running.forecast import Forecast
 from fsbench.running.guarded import Guarded
 from fsbench.running.inputs import Inputs
 from fsbench.running.ledger import Ledger
@@ -105,11 +106,14 @@ def execute(request: Request, listener: Listener) -> Finished:
             schedule = Schedule(request, inputs, planner, ledger, listener.notice)
             outcomes = Dispatcher(request, versions).compute(schedule, pool, listener.notice)
             with closing(outcomes), listener.progress("Cells") as progress:
-                if schedule.total:
-                    progress(0, schedule.total)
-                for record, log in outcomes:
-                    ledger.add(record, log)
-                    progress(len(ledger.computed), schedule.total)
+                forecast = Forecast(listener.notice)
+                forecast.announce(schedule.total.cells, schedule.cells_to_download)
+                if schedule.total.cells:
+                    progress(0, schedule.total.cells)
+                for record, outcome in outcomes:
+                    ledger.add(record, outcome.log)
+                    progress(len(ledger.computed), schedule.total.cells)
+                    forecast.add(record.data, outcome, schedule.total.effort)
             records, beside = ledger.close(inputs.absences)
             page = write_pages(store.folder)
     computed = sum(record.selector.label in entered for record in ledger.computed)

@@ -1,15 +1,28 @@
 """The cells of a run in their order, with each data set loaded as its turn comes."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple, Self
 
 from fsbench.data.dataset import Dataset
+from fsbench.data.source import DataSource
 from fsbench.running.cell import Cell
+from fsbench.running.forecast import USUAL_SHAPE, effort
 from fsbench.running.inputs import Input, Inputs
 from fsbench.running.ledger import Ledger
 from fsbench.running.plan import Plan, Planner
 from fsbench.running.request import Request
 
 Loaded = list[tuple[Plan, Dataset]]
+
+
+class Workload(NamedTuple):
+    cells: int
+    effort: float
+
+    @classmethod
+    def of(cls, plans: list[Plan]) -> Self:
+        efforts = [effort(plan.data.rows, plan.data.features) for plan in plans for _ in plan.cells]
+        return cls(len(efforts), sum(efforts))
 
 
 class Schedule:
@@ -23,18 +36,23 @@ class Schedule:
     ) -> None:
         self._inputs, self._planner, self._ledger, self._notice = inputs, planner, ledger, notice
         self._task_is_given = request.table.task is not None
-        self._expected: dict[Input, int] = {}
+        self._expected: dict[Input, Workload] = {}
+        self._downloads: set[Input] = set()
         self._loaded: dict[Input, Loaded] = {}
         finished = []
         for wanted in inputs.wanted:
             cards = inputs.known_cards(wanted)
             if cards is None:
-                at_hand = inputs.is_at_hand(wanted)
-                self._expected[wanted] = len(planner.entrants) * len(request.seeds) if at_hand else 0
+                if inputs.needs_download(wanted):
+                    self._downloads.add(wanted)
+                is_expected = wanted in self._downloads or inputs.is_at_hand(wanted)
+                cells = len(planner.entrants) * len(request.seeds) if is_expected else 0
+                shape = wanted.shape if isinstance(wanted, DataSource) else None
+                self._expected[wanted] = Workload(cells, cells * effort(*shape or USUAL_SHAPE))
                 continue
             plans = [planner.plan(card) for card in cards]
-            if cells := sum(len(plan.cells) for plan in plans):
-                self._expected[wanted] = cells
+            if any(plan.cells for plan in plans):
+                self._expected[wanted] = Workload.of(plans)
             else:
                 finished += plans
         # A fault in what the user named stops the run before any cell has run.
@@ -45,9 +63,14 @@ class Schedule:
             ledger.open(plan, None)
 
     @property
-    def total(self) -> int:
-        """The number of cells. It is an estimate for data sets that have never been loaded."""
-        return sum(self._expected.values())
+    def total(self) -> Workload:
+        """All the run's cells. It is an estimate for data sets that have never been loaded."""
+        parts = self._expected.values()
+        return Workload(sum(part.cells for part in parts), sum(part.effort for part in parts))
+
+    @property
+    def cells_to_download(self) -> int:
+        return sum(self._expected[wanted].cells for wanted in self._downloads)
 
     def __iter__(self) -> Iterator[tuple[Cell, Dataset]]:
         for wanted in list(self._expected):
@@ -59,7 +82,10 @@ class Schedule:
 
     def _load(self, wanted: Input) -> Loaded:
         loaded = [(self._planner.plan(card), data) for card, data in self._inputs.load(wanted)]
-        self._expected[wanted] = sum(len(plan.cells) for plan, _ in loaded)
+        if wanted in self._downloads and not loaded:  # Most likely there is no network.
+            self._expected |= dict.fromkeys(self._downloads, Workload(0, 0))
+        self._downloads.discard(wanted)
+        self._expected[wanted] = Workload.of([plan for plan, _ in loaded])
         return loaded
 
     def _introduce(self, plan: Plan) -> None:

@@ -88,7 +88,9 @@ def test_published_tables_have_their_known_counts_and_content(real_data, name):
     groups = 0 if data.groups is None else len(set(data.groups))
     counts = (*data.X.shape, len(data.categories), len(data.classes), smallest_class, groups)
     assert (*counts, data.digest[:12]) == PUBLISHED[name]
-    suites = installed().find(DataSource, name).suites
+    source = installed().find(DataSource, name)
+    assert source.shape == data.X.shape
+    suites = source.suites
     assert ("regression" in suites, "mixed" in suites) == (data.task == "regression", bool(data.categories))
     assert ("develop" in suites) != ("confirm" in suites)
 

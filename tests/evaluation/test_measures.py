@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from sklearn.metrics import normalized_mutual_info_score
+from sklearn.metrics import normalized_mutual_info_score, roc_auc_score
 from sklearn.preprocessing import scale
 
 from fsbench.evaluation import measures
+from fsbench.evaluation.tallying import class_aucs
 from fsbench.records.metrics import accuracy
 from fsbench.records.tallies import confusion_counts
 
@@ -45,3 +46,11 @@ def test_clusters_are_named_after_their_classes_even_if_one_has_no_training_rows
     y = np.tile([3, 0, 1], 20)
     X = 10.0 * y[:, None] + np.random.default_rng(0).normal(size=(60, 2))
     assert accuracy(measures.cluster_counts(X[:45], y[:45], X[45:], y[45:], classes=4, seed=0)) == 1
+
+
+@pytest.mark.parametrize("levels", [2, 5, 10**6])
+def test_the_auc_of_each_class_counts_ties_by_half(levels):
+    rng = np.random.default_rng(levels)
+    scores, truth = rng.integers(levels, size=(2, 50, 4)).astype(np.float32), rng.integers(3, size=50)
+    expected = [[*(roc_auc_score(truth == c, size[:, c]) for c in range(3)), np.nan] for size in scores]
+    np.testing.assert_allclose(class_aucs(scores, truth), expected)

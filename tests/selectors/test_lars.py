@@ -37,3 +37,11 @@ def test_copies_do_not_stop_the_path_short_of_least_squares():
     doubled = np.hstack([Z, -Z])
     weights = least_angle(GramRows(doubled), target @ doubled, 50).weights
     np.testing.assert_allclose(doubled @ weights, Z @ np.linalg.lstsq(Z, target)[0], atol=1e-6)
+
+
+def test_a_column_that_leaves_costs_no_pass_over_the_table():
+    for Z, target in map(problem, range(20)):
+        gram, asked = GramRows(Z), []
+        gram.row = lambda column, promise, Z=Z, asked=asked: asked.append(column) or Z[:, column] @ Z
+        end = least_angle(gram, target @ Z, 25, positive=True)
+        assert len(asked) <= len(end.entered) + 3, "only a column that comes back is asked for twice"

@@ -9,7 +9,7 @@ from sklearn.feature_selection import mutual_info_classif, mutual_info_regressio
 from sklearn.linear_model import LogisticRegression
 
 import fsbench
-from fsbench_plugins.selectors.boruta import _are_significant
+from fsbench_plugins.selectors.boruta import _are_significant, _with_shadows
 from fsbench_plugins.selectors.lassonet.network import SkipNetwork
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -132,3 +132,19 @@ def test_boosting_is_lightgbms_gain_or_treeshap(task):
         np.testing.assert_allclose(
             fsbench.rank("boosting", X, y, importance=importance).scores, expected, rtol=1e-3
         )
+
+
+@pytest.mark.parametrize("alive", [[1, 3], list(range(40))])
+def test_borutas_shadows_are_even_and_independent_shuffles(alive):
+    X, rng = np.arange(3)[:, None] + 10.0 * np.arange(40), np.random.default_rng(0)
+    tables = np.array([_with_shadows(X, np.array(alive), rng) for _ in range(600)])
+    assert (tables[:, :, : len(alive)] == X[:, alive]).all()
+    shadows = tables[:, :, len(alive) :]
+    assert (
+        shadows.shape[2] >= 5
+        and (np.sort(shadows, axis=1) == np.resize(alive, shadows.shape[2]) * 10 + X[:, :1]).all()
+    )
+    orders = 3 * (shadows[:, 0] % 10) + shadows[:, 1] % 10
+    shares = np.unique(orders, return_counts=True)[1] / orders.size
+    np.testing.assert_allclose(shares, [1 / 6] * 6, atol=0.02)
+    assert (orders[:, 0] == orders[:, -1]).mean() == pytest.approx(1 / 6, abs=0.05)

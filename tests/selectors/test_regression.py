@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import zscore
 from sklearn.feature_selection import RFE, f_regression
-from sklearn.linear_model import ElasticNet
+from sklearn.linear_model import ElasticNet, LassoLars
 from sklearn.svm import LinearSVR
 
 import fsbench
@@ -95,3 +95,12 @@ def test_svm_rfe_is_scikit_learns_elimination(shape):
     )
     expected = RFE(model, n_features_to_select=1).fit(zscore(X), zscore(y)).ranking_.argsort()
     assert np.array_equal(fsbench.rank("svm-rfe", X, y, step=0).order, expected)
+
+
+def test_the_lasso_reaches_its_optimum_on_columns_as_alike_as_a_spectrums():
+    rng = np.random.default_rng(0)
+    waves = np.cos(np.outer(np.arange(8), np.linspace(0, 3, 100))) * 0.3 ** np.arange(8)[:, None]
+    X = rng.normal(size=(200, 8)) @ waves
+    Z, target = zscore(X), zscore(X[:, 40] - X[:, 10] + 0.01 * rng.normal(size=200))
+    expected = np.abs(LassoLars(0.05 * np.abs(target @ Z).max() / 200).fit(Z, target).coef_)
+    np.testing.assert_allclose(np.maximum(fsbench.rank("lasso", X, target).scores, 0), expected, atol=0.1)

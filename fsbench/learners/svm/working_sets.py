@@ -45,13 +45,15 @@ def solve_sizes(
     coef, residual = np.zeros(count), np.empty(count)
     members: Ints = np.empty(0, dtype=np.int64)
     kernel: Floats = np.empty((0, 0))
-    known = 0  # The columns that the kernel covers.
+    first = len(members)  # A literal 0 would make numba compile each helper a second time.
+    known = settled = first  # The columns that the kernel covers, and those that the residuals cover.
     for step in range(len(sizes)):
         size = sizes[step]
         plane = weights[step][:size]
         budget = smo_budget(count, size)
-        _refresh(X, rows, bound, coef, plane, residual)
+        _refresh(X, rows, bound, coef, plane, residual, settled)
         rescale(bound, coef, residual)
+        settled = size
         while True:
             rising, falling, intercepts[step] = extremes(bound, coef, residual)
             gap = residual[rising] - residual[falling]
@@ -59,6 +61,7 @@ def solve_sizes(
                 break
             if budget <= 0:
                 intercepts[step] = interior_point(X, rows, bound, coef, plane)
+                settled = first
                 break
             staying, chosen = _choose(bound, coef, residual, members, rising, falling, intercepts[step])
             kernel = _grown(kernel, staying, X, rows, chosen, known, size)
@@ -69,22 +72,26 @@ def solve_sizes(
             budget = smo(kernel, local[0], local[1], local[2], max(0.9 * TOLERANCE, 0.02 * gap), budget)
             for t, member in enumerate(members):
                 coef[member] = local[1, t]
-            _refresh(X, rows, bound, coef, plane, residual)
+            _refresh(X, rows, bound, coef, plane, residual, first)
             budget -= count * (size / 3 + 20) + len(members) * (len(members) - len(staying)) * size / 12
 
 
 @compiled
-def _refresh(X: Floats, rows: Ints, bound: Floats, coef: Floats, plane: Floats, residual: Floats) -> None:
-    size = len(plane)
-    for j in range(size):
-        plane[j] = 0.0
+def _refresh(
+    X: Floats, rows: Ints, bound: Floats, coef: Floats, plane: Floats, residual: Floats, start: int
+) -> None:
+    """Work out the plane from column `start` on, and the residuals, which cover the columns before it."""
+    part = plane[start:]
+    for j in range(len(part)):
+        part[j] = 0.0
     for t in range(len(rows)):
-        factor, row = coef[t], X[rows[t]]
+        factor, row = coef[t], X[rows[t]][start:]
         if factor != 0:
-            for j in range(size):
-                plane[j] += factor * row[j]
+            for j in range(len(part)):
+                part[j] += factor * row[j]
     for t in range(len(rows)):
-        residual[t] = np.sign(bound[t]) - dot(X[rows[t]], plane, size)
+        before = residual[t] if start else np.sign(bound[t])
+        residual[t] = before - dot(X[rows[t]][start:], part, len(part))
 
 
 @compiled

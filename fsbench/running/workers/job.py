@@ -49,6 +49,9 @@ class Outcome(NamedTuple):
     log: str = ""
     error: type[InputError] | None = None
     """The kind of error, if the function raised one that users see as a message."""
+    seconds: float = 0.0
+    """The time that it took, but for starting and compiling."""
+    preparing_seconds: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

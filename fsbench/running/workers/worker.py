@@ -118,7 +118,9 @@ class Worker:
             if self._printed > MAX_OUTPUT:
                 return Outcome("failed", f"It printed more than {MAX_OUTPUT / 1e6:.0f} MB.")
             if kind == "outcome":
-                return cast(Outcome, content)
+                return cast(Outcome, content)._replace(
+                    seconds=now - started - excused, preparing_seconds=excused
+                )
             if kind in ("pause", "resume"):
                 is_paused = kind == "pause"
             elif kind:
