@@ -1,36 +1,94 @@
-"""What a user would write to compare Fisher and ReliefF as papers do. It prints the best accuracies."""
+"""What a careful user would write with the peers to compare six selectors. It prints their mean scores.
+
+It ranks inside each fold, scales on training rows, weights the classes, and scores one random order and all
+features beside the selectors.
+"""
 
 import json
 import sys
 from collections import defaultdict
 
+import celer
+import mrmrs
 import numpy as np
-from fast_select import ReliefF
-from sklearn.feature_selection import f_classif
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
+import polars
+from sklearn import ensemble, feature_selection
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.metrics import balanced_accuracy_score, r2_score
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.preprocessing import StandardScaler, scale
+from sklearn.svm import SVC, LinearSVR
 
-best = {}
-for path in sys.argv[1:]:
-    stored = np.load(path)
-    X, y = stored["X"], stored["y"]
-    hits = defaultdict(int)
-    for is_test in stored["is_test"]:
-        seen, labels = X[~is_test], y[~is_test]
-        scores = {("fisher", 0): f_classif(seen, labels)[0]}
-        for count in 5, 10, 20:
-            relief = ReliefF(n_features_to_select=1, n_neighbors=count, backend="cpu", n_jobs=1)
-            scores["relieff", count] = relief.fit(seen, labels).feature_importances_
-        scaled = StandardScaler().fit(seen).transform(X)
-        for (selector, count), values in scores.items():
-            for size in stored["sizes"]:
-                kept = scaled[:, np.argsort(-values, kind="stable")[:size]]
-                train, test = kept[~is_test], kept[is_test]
-                models = {("knn", k): KNeighborsClassifier(k) for k in range(2, 11)}
-                for (name, k), model in (models | {("svm", 0): SVC(kernel="linear")}).items():
-                    right = (model.fit(train, labels).predict(test) == y[is_test]).sum()
-                    hits[f"{stored['name']} {selector} {name}", count, size, k] += right
-    for (cell, *_), right in hits.items():
-        best[cell] = max(best.get(cell, 0), right / stored["is_test"].sum())
-print(json.dumps(best))
+
+def best_first(scores):
+    return np.argsort(-np.nan_to_num(scores), kind="stable")
+
+
+def trees(is_numeric):
+    if is_numeric:
+        return ensemble.ExtraTreesRegressor(max_features=0.5, random_state=0)
+    return ensemble.ExtraTreesClassifier(class_weight="balanced", random_state=0)
+
+
+def lasso(Z, y, is_numeric):
+    if is_numeric:
+        return np.abs(celer.Lasso(0.05 * np.abs(y @ Z).max() / len(y)).fit(Z, y).coef_)
+    cost = 1 / (0.05 * np.abs(np.eye(y.max() + 1)[y].T @ Z).max())
+    models = OneVsRestClassifier(LogisticRegression(C=cost, l1_ratio=1, solver="liblinear")).fit(Z, y)
+    return np.linalg.norm([model.coef_[0] for model in models.estimators_], axis=0)
+
+
+def elimination(Z, y, is_numeric):
+    order, left = np.arange(Z.shape[1]), Z.shape[1]
+    while left > 1:
+        if is_numeric:
+            model = LinearSVR(C=10 / left, epsilon=0.1, loss="squared_epsilon_insensitive")
+        else:
+            model = SVC(C=10 / left, kernel="linear", class_weight="balanced")
+        weights = np.atleast_2d(model.fit(Z[:, order[:left]], y).coef_)
+        order[:left] = order[best_first(np.square(weights).sum(axis=0))]
+        left -= max(int(0.15 * left), 1)
+    return order
+
+
+def orders(X, Z, y, is_numeric, most, rng):
+    y, task = (scale(y), "regression") if is_numeric else (y, "classification")
+    test = feature_selection.f_regression if is_numeric else feature_selection.f_classif
+    frame = polars.DataFrame(Z)
+    picks = mrmrs.mrmr(frame, polars.Series(y), int(most), task)
+    return {
+        "fisher": best_first(test(Z, y)[0]),
+        "variance": best_first(X.var(axis=0)),
+        "mrmr": np.array([frame.get_column_index(pick.name) for pick in picks]),
+        "lasso": best_first(lasso(Z, y, is_numeric)),
+        "svm-rfe": elimination(Z, y, is_numeric),
+        "forest": best_first(trees(is_numeric).fit(Z, y).feature_importances_),
+        "random": rng.permutation(Z.shape[1]),
+    }
+
+
+def learners(is_numeric):
+    if is_numeric:
+        return RidgeCV(np.logspace(-4, 6, 21)), KNeighborsRegressor(), trees(is_numeric)
+    return SVC(kernel="linear", class_weight="balanced"), KNeighborsClassifier(), trees(is_numeric)
+
+
+def mean_scores(X, y, is_test, repeats, sizes):
+    is_numeric, rng = y.dtype.kind == "f", np.random.default_rng(0)
+    predicted = defaultdict(lambda: np.zeros_like(y))
+    for test, repeat in zip(is_test, repeats, strict=True):
+        Z = StandardScaler().fit(X[~test]).transform(X)
+        ranked = orders(X[~test], Z[~test], y[~test], is_numeric, sizes[-1], rng)
+        subsets = {(name, size): order[:size] for name, order in ranked.items() for size in sizes}
+        for (name, size), kept in (subsets | {("all-features", 0): slice(None)}).items():
+            for place, model in enumerate(learners(is_numeric)):
+                model.fit(Z[~test][:, kept], y[~test])
+                predicted[name, size, place, repeat][test] = model.predict(Z[test][:, kept])
+    scores = defaultdict(list)
+    for (name, *_), values in predicted.items():
+        scores[name].append((r2_score if is_numeric else balanced_accuracy_score)(y, values))
+    return {name: np.mean(values) for name, values in scores.items()}
+
+
+print(json.dumps([mean_scores(**np.load(path)) for path in sys.argv[1:]]))

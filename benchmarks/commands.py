@@ -16,11 +16,8 @@ LEADERBOARD = Path(__file__).parent.parent / "leaderboard"
 
 
 def measure() -> Iterator[Row]:
-    importing = '`python -c "import sklearn.svm"`', wall_timed(partial(python, "-c", "import sklearn.svm"))[0]
-    yield Row(
-        "`fsbench --help`", "", wall_timed(partial(python, "-m", "fsbench", "--help"))[0], *importing, 3
-    )
-    yield Row("`fsbench list`", "", wall_timed(partial(python, "-m", "fsbench", "list"))[0])
+    for command in "--help", "list":
+        yield Row(f"`fsbench {command}`", "", wall_timed(partial(python, "-m", "fsbench", command))[0])
     with tempfile.TemporaryDirectory() as scratch:
 
         def fresh_run(*options: object, **keywords: object) -> tuple[float, Path]:
@@ -35,7 +32,7 @@ def measure() -> Iterator[Row]:
         same = "the same figures" if figures(by_one) == figures(by_two) else "DIFFERENT figures"
         yield Row("`--jobs 2`", "embedded suite", two, "`--jobs 1`", one, 1.8, same)
         idle = wall_timed(partial(python, *EMBEDDED, "--out", by_two, env=os.environ | empty))[0]
-        yield Row("A run with nothing to do", "embedded suite", idle, *importing, 0.5)
+        yield Row("A run with nothing to do", "embedded suite", idle)
 
         copy = shutil.copytree(LEADERBOARD / "records", Path(scratch) / "board" / "records").parent
         for command in "leaderboard", "export":

@@ -1,18 +1,22 @@
 """Reading large CSV files, and `fsbench select` as a whole process."""
 
 import json
+import os
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars
 
 import fsbench
 from benchmarks.harness import Row, load, python, timed, wall_timed
 from fsbench.evaluation.nested import SIZES
 
 SHAPES = ((215_000, 100), (200, 100_000))
+SELECT_SHAPES = ((900, 7), (300_000, 60))
 
 # What `select` does, as a user of scikit-learn would write it, less the random draws and all features.
 SCRIPT = """
@@ -45,6 +49,8 @@ def measure() -> Iterator[Row]:
         for rows, columns in SHAPES:
             yield from _reading(path, rows, columns)
         yield _select(path, "TOX_171")
+        for rows, columns in SELECT_SHAPES:
+            yield _default_select(path, rows, columns)
 
 
 def _reading(path: Path, rows: int, columns: int) -> Iterator[Row]:
@@ -72,3 +78,14 @@ def _select(path: Path, name: str) -> Row:
     agreement = f"held-out balanced accuracy {score:.3f} and {float(peer_score):.3f}, on different folds"
     peer = "nested GridSearchCV"
     return Row("`fsbench select -s fisher`, whole process", name, seconds, peer, peer_seconds, 2, agreement)
+
+
+def _default_select(path: Path, rows: int, columns: int) -> Row:
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, columns)).round(5)
+    label = X[:, 0] + X[:, 1] * X[:, 2] + rng.normal(size=rows) > 0
+    polars.DataFrame(X).with_columns(label=label).write_csv(path)
+    all_cores = {name: value for name, value in os.environ.items() if not name.endswith("_THREADS")}
+    work = partial(python, "-m", "fsbench", "select", path, "--target", "label", env=all_cores)
+    work()
+    return Row("`fsbench select`, whole process", f"{rows:,} x {columns}", wall_timed(work, repeats=1)[0])

@@ -1,41 +1,56 @@
-"""`fsbench run` beside the script that a user would write, on the same folds and one core each."""
+"""A `fair` run beside the script that a careful user would write, on the same folds and one core each."""
 
-import csv
+import io
 import json
+import os
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from benchmarks.harness import Row, load, python, wall_timed
+from benchmarks.harness import Row, load, python, timed
 from fsbench.data.splits import outer_folds
-from fsbench.evaluation.search import sizes
+from fsbench.evaluation import fair
 
-DATA = ("TOX_171", "USPS")
+SELECTORS = ("fisher", "variance", "mrmr", "lasso", "svm-rfe", "forest")
+DATA = ("colon", "digits", "spambase", "diabetes", "music_origin", "permeability")
+
+
+def children_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def save(name: str, path: Path) -> None:
+    data = load(name)
+    folds = outer_folds(data, 0)
+    is_test = [np.isin(np.arange(len(data.y)), fold.test) for fold in folds]
+    repeats = [fold.repeat for fold in folds]
+    np.savez(path, X=data.X, y=data.y, is_test=is_test, repeats=repeats, sizes=fair.sizes(data.n_features))
 
 
 def measure() -> Iterator[Row]:
+    once = partial(timed, repeats=1, clock=children_seconds)
+    run = ("-m", "fsbench", "run", "--jobs", 1, *(f"--selector={name}" for name in SELECTORS))
     with tempfile.TemporaryDirectory() as scratch:
-        for name in DATA:
-            data = load(name)
-            is_test = [np.isin(np.arange(len(data.y)), fold.test) for fold in outer_folds(data, 0)]
-            arrays = {"X": data.X, "y": data.y, "is_test": is_test, "sizes": sizes(data.X.shape[1])}
-            np.savez(f"{scratch}/{name}.npz", name=name, **arrays)
-        run = ("-m", "fsbench", "run", "-s", "fisher", "-s", "relieff", "--protocol", "paper", "--jobs", 1)
-        chosen = [word for name in DATA for word in ("-d", name)]
-        seconds = wall_timed(partial(python, *run, *chosen, "--out", f"{scratch}/results"), repeats=1)[0]
-        rows = csv.DictReader(python("-m", "fsbench", "export", f"{scratch}/results").splitlines())
-        found = {"{dataset} {selector} {classifier}".format(**row): float(row["accuracy"]) for row in rows}
-        script = Path(__file__).with_name("_user_script.py")
+        python(*run, "-d", "wine", "-d", "synthetic_regression", "--out", f"{scratch}/warm-up")
+        sets = (f"--dataset={name}" for name in DATA)
+        seconds = once(partial(python, *run, *sets, "--out", f"{scratch}/results"))[0]
+        rows = pd.read_csv(io.StringIO(python("-m", "fsbench", "export", f"{scratch}/results")))
+        files = [Path(scratch, f"{name}.npz") for name in DATA]
+        for name, file in zip(DATA, files, strict=True):
+            save(name, file)
         # Without -P, the selectors.py beside the script would shadow the standard library's.
-        peer = partial(python, "-P", script, *Path(scratch).glob("*.npz"))
-        peer_seconds, printed = wall_timed(peer, repeats=1)
-    gaps = {cell: 100 * abs(found[cell] - score) for cell, score in json.loads(printed).items()}
-    agreement = ", ".join(
-        f"{name} within {max(gap for cell, gap in gaps.items() if name in cell):.2f} points"
-        for name in ("fisher", "relieff")
+        script = "-P", "-W", "ignore", Path(__file__).with_name("_user_script.py")
+        peer_seconds, printed = once(partial(python, *script, *files))
+    ours = rows.groupby(["dataset", "selector"])["score"].mean().unstack().loc[list(DATA), list(SELECTORS)]
+    gaps = 100 * (ours - pd.DataFrame(json.loads(printed), index=DATA)[list(SELECTORS)]).stack()
+    agreement = (
+        f"scores differ by {gaps.abs().median():.1f} points in the median, {gaps.abs().max():.1f} at most"
     )
-    what = "`fsbench run` of Fisher, ReliefF and the references under `paper`"
-    yield Row(what, " and ".join(DATA), seconds, "a script, without references", peer_seconds, 5, agreement)
+    yield Row(
+        "`fsbench run`", "six selectors, six data sets", seconds, "a script", peer_seconds, 10, agreement
+    )

@@ -21,7 +21,7 @@ from fsbench.report.manuscript.typesetting import latex_files
 from fsbench.report.markup import Tabular
 from report.invented import record, records, stored
 from report.reading import tables, words
-from users.test_tutorials import follow  # noqa: F401
+from users.test_tutorials import copy_published, follow  # noqa: F401
 
 SKILLS = {
     f"set{number}": {
@@ -64,9 +64,8 @@ def board(tmp_path_factory):
 
 
 @pytest.mark.slow
-def test_the_tutorial_reuses_published_selections_and_compiles(follow, cli):  # noqa: F811
-    data = ("-d", "wine", "-d", "breast_cancer", "-d", "diabetes")
-    cli("run", "-s", "fisher", "-s", "mrmr", *data, "--offline", "--out", "fsbench/leaderboard")
+def test_the_tutorial_reuses_published_selections_and_compiles(follow):  # noqa: F811
+    copy_published("wine", "breast_cancer", "diabetes")
     session, (printed,) = follow("report.md")
     assert "Cells: 12 computed" in printed, "only the four settings of the new method, on three data sets"
     page = Path("paper/README.md").read_text("utf-8")

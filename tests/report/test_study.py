@@ -54,7 +54,8 @@ def test_a_lead_over_some_of_the_rivals_confirms_nothing(pages_of):
     [
         ("local-shape", 0.94, "not testable here"),
         ("curvenet, untrained", 0.94, "not testable here"),
-        ("curvenet, trained 3 epochs on 256 points", 0.8, "not testable here"),
+        ("curvenet, trained 3 epochs on 256 points", 0.8, "not held (0 of 1)"),
+        ("curvenet, trained 3 epochs on 256 points of IntrA", 0.8, "not testable here"),
         ("curvenet, trained 200 epochs on 1024 points", 0.94, "held (1 of 1)"),
         ("curvenet, outside checkpoint 0a1b2c3d, training unverified", 0.92, "not held (0 of 1)"),
     ],
@@ -64,6 +65,19 @@ def test_the_papers_figures_need_the_papers_features(pages_of, extractor, skill,
         {"ModelNet40": {"fsso": skill, "relieff": 0.94}}, protocol="paper", about={"extractor": extractor}
     )
     assert verdicts(pages_of(made), "93.03")[0] == verdict
+
+
+def test_claims_are_judged_on_the_papers_network_and_the_page_says_how_it_was_trained(pages_of):
+    trained = "3dmedpt, trained 9 epochs on 64 points"
+    own, other = ({"extractor": extractor} for extractor in (trained, "geometry"))
+    pages = pages_of(experiment("IntrA", 0.7, about=own) + experiment("IntrA", 0.9, about=other))
+    assert verdicts(pages, "ahead of ReliefF on IntrA")[0] == "not held (0 of 1)"
+    page = words(pages["studies/fsso.md"])
+    assert (
+        page.index("250 epochs")
+        < page.index(f"This row has {trained}")
+        < page.index("not the paper's features")
+    )
 
 
 @pytest.mark.parametrize(

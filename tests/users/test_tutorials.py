@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -56,8 +57,14 @@ def test_own_data(follow):
     assert json.loads(genes)["features"] == ["flavanoids", "proline", "od280/od315_of_diluted_wines"]
 
 
+def copy_published(*data_sets):
+    """Lay out these data sets' committed records as in a clone."""
+    for part in "latest", *(f"fair/{name}" for name in data_sets):
+        shutil.copytree(DOCS.parent / "leaderboard/records" / part, Path("fsbench/leaderboard/records", part))
+
+
 def test_plugins(follow, cli):
-    cli("run", "-s", "fsso", "-d", "wine", "--out", "fsbench/leaderboard")
+    copy_published("wine")
     _, (first, packaged, beside, extras) = follow("plugins.md")
     assert "All checks passed" in first and "spread" in Path("results/README.md").read_text()
     assert "2 passed" in packaged

@@ -1,9 +1,13 @@
 """The format of a study file."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
+
+from fsbench.core.names import canonical
+from fsbench.data.dataset import About
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +32,17 @@ class Claim:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Network:
+    """The network whose features of a point-cloud set the paper selects among."""
+
+    name: str
+    extractor: str
+    """A regular expression that the name of a row's extractor must contain."""
+    training: str
+    """How the network's authors train it, in a sentence or two."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Study:
     name: str
     title: str
@@ -39,6 +54,16 @@ class Study:
     """The two parameters of the heat map."""
     caveats: Sequence[str]
     claims: Sequence[Claim]
+    networks: Mapping[str, Network] = field(default_factory=dict)
+    """By data set."""
+
+    def network_of(self, about: About) -> Network | None:
+        named = (one for name, one in self.networks.items() if canonical(name) == canonical(about.name))
+        return next(named, None)
+
+    def has_papers_features(self, about: About) -> bool:
+        network = self.network_of(about)
+        return bool(network and re.search(network.extractor, about.extractor))
 
 
 def studies() -> list[Study]:
@@ -52,5 +77,6 @@ def studies() -> list[Study]:
             "data_sets": fields["data_sets"],
         }
         claims = [Claim(**defaults | claim) for claim in fields.pop("claims")]
-        found.append(Study(name=file.name.removesuffix(".toml"), claims=claims, **fields))
+        networks = {name: Network(**network) for name, network in fields.pop("networks", {}).items()}
+        found.append(Study(name=file.name.removesuffix(".toml"), claims=claims, networks=networks, **fields))
     return found

@@ -34,15 +34,19 @@ def study_pages(boards: Sequence[Board]) -> list[tuple[Page, Text]]:
 
 
 def _contests(study: Study, boards: Sequence[Board]) -> list[Contest]:
-    """List the data sets in the study's order, each followed by its other views."""
+    """List the data sets in the study's order. Of each one's views, that with the paper's features leads."""
     order = [canonical(name) for name in study.data_sets]
-    contests = [
-        (order.index(contest.origin), contest not in board.counted, contest)
+    places = {
+        contest: (
+            order.index(contest.origin),
+            not study.has_papers_features(contest.data.about),
+            contest not in board.counted,
+        )
         for board in boards
         for contest in board.contests
         if contest.origin in order and study.selector in contest.cards
-    ]
-    return [contest for *_, contest in sorted(contests, key=lambda item: item[:2])]
+    }
+    return sorted(places, key=places.__getitem__)
 
 
 def _page(
@@ -114,6 +118,7 @@ def _experiment(page: Page, study: Study, paper: Contest | None, tuned: Contest 
     contest = paper or tuned
     assert contest is not None
     page.heading(data_set_link(contest.title), level=3)
+    _features(page, study, contest)
     if paper and tuned and not _alike(paper, tuned):
         page.say("The tuned results come from another copy or setting, so only the data set's page has them.")
         tuned = None
@@ -135,6 +140,18 @@ def _experiment(page: Page, study: Study, paper: Contest | None, tuned: Contest 
         page.figure(name, charts.share_curves(paper, highlight=study.selector), "Accuracy against the share")
         if chart := _grid(study, paper):
             page.figure(f"grid-{name}", chart, f"Best accuracy by {' and '.join(study.axes)}")
+
+
+def _features(page: Page, study: Study, contest: Contest) -> None:
+    """Say how a point-cloud row's features differ from the paper's."""
+    about = contest.data.about
+    if not (network := study.network_of(about)):
+        return
+    if study.has_papers_features(about):
+        ours = " ".join([f"This row has {about.extractor}.", *contest.data.notes])
+        page.say(prose(f"The paper uses {network.name} here too. {network.training} {ours}"))
+    else:
+        page.say(prose(f"These are not the paper's features, which come from a trained {network.name}."))
 
 
 def _alike(paper: Contest, tuned: Contest) -> bool:
