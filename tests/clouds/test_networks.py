@@ -1,4 +1,5 @@
 import copy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -87,3 +88,35 @@ def test_the_neighbour_search_is_a_stable_sort(columns, k, levels, seed):
     scores = np.random.default_rng(seed).integers(levels, size=(5, columns)).astype(np.float32)
     k = min(k, columns)
     assert (kernels.largest(scores, k) == np.argsort(-scores, axis=1, kind="stable")[:, :k]).all()
+
+
+@pytest.mark.parametrize("in_bfloat16", [False, True])
+def test_muon_takes_pytorchs_steps(monkeypatch, in_bfloat16):
+    from fsbench_plugins.extractors.networks.optimizers import Muon
+
+    monkeypatch.setattr("fsbench_plugins.extractors.networks.layers.CPU_HAS_BFLOAT16", in_bfloat16)
+    moved = []
+    for kind in Muon, partial(torch.optim.Muon, adjust_lr_fn="match_rms_adamw"):
+        torch.manual_seed(0)
+        matrices = [0.01 * torch.randn(shape) for shape in ((20, 50), (50, 20))]
+        optimizer = kind(matrices, lr=0.01, weight_decay=0.1)
+        for _ in range(4):
+            for matrix in matrices:
+                matrix.grad = torch.randn_like(matrix)
+            optimizer.step()
+        moved.append(torch.cat([matrix.flatten() for matrix in matrices]).numpy())
+    assert error(*moved) <= (0 if in_bfloat16 else 0.02)
+
+
+@pytest.mark.parametrize("name", BACKENDS)
+def test_training_in_bfloat16_follows_the_same_gradient(monkeypatch, name):
+    clouds = torch.from_numpy(np.random.default_rng(0).uniform(-0.5, 0.5, (8, 64, 6))).float()
+    gradients = []
+    for in_bfloat16 in False, True:
+        monkeypatch.setattr("fsbench_plugins.extractors.networks.layers.CPU_HAS_BFLOAT16", in_bfloat16)
+        network = BACKENDS[name].fresh(3, seed=0).train()
+        network.pooled(clouds).square().mean().backward()
+        gradients.append(
+            torch.cat([one.grad.flatten() for one in network.parameters() if one.grad is not None])
+        )
+    assert torch.cosine_similarity(*gradients, dim=0) > 0.9 and not torch.equal(*gradients)

@@ -26,7 +26,7 @@ class Layer(nn.Module):
 
         It is for the large products only. Differences between positions need float32.
         """
-        if self.training and not self.plain and (x.is_cuda or (x.is_cpu and CPU_HAS_BFLOAT16)):
+        if self.training and not self.plain and has_bfloat16(x):
             return torch.autocast(x.device.type, torch.bfloat16, cache_enabled=False)
         return nullcontext()
 
@@ -155,6 +155,11 @@ def linear(inputs: int, outputs: int) -> nn.Linear:
 def leaky(x: Tensor) -> Tensor:
     """Apply the leaky ReLU. It overwrites its argument, unless gradients need it."""
     return functional.leaky_relu(x, 0.2, inplace=not x.requires_grad)
+
+
+def has_bfloat16(x: Tensor) -> bool:
+    """Say whether the tensor's device has instructions for products in bfloat16."""
+    return x.is_cuda or (x.is_cpu and CPU_HAS_BFLOAT16)
 
 
 def narrowed(x: Tensor) -> Tensor:

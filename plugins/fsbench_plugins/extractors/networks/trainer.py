@@ -38,8 +38,8 @@ class Trainer:
         self.uses_normals = network.normals
         self.training = Batches(job.clouds, job.training_rows, device)
         self.validation = Batches(job.clouds, job.validation_rows, device)
-        # PyTorch's Muon reads its rate back from the device, which a recorded step cannot do.
-        self.is_recorded = device.type == "cuda" and job.recipe.optimizer != "muon"
+        # A recorded step has fixed shapes and takes its rate from a tensor.
+        self.is_recorded = device.type == "cuda" and not job.recipe.grows and job.recipe.optimizer != "muon"
         self.optimizers = optimizers(network, job, self.is_recorded)
         self.loss_of = torch.compile(_loss, dynamic=False) if compiled else _loss
         # A recorded step reads and writes fixed memory.
