@@ -57,6 +57,13 @@ def test_own_data(follow):
     assert json.loads(genes)["features"] == ["flavanoids", "proline", "od280/od315_of_diluted_wines"]
 
 
+def test_python(follow):
+    session, _ = follow("python.md")
+    assert {"bmi", "s5"} <= set(session["kept"].get_feature_names_out())
+    assert set(session["frame"].selector) == {"fisher", "lasso", "random", "all-features"}
+    assert "spread" in Path("paper/experiments.tex").read_text("utf-8")
+
+
 def copy_published(*data_sets):
     """Lay out these data sets' committed records as in a clone."""
     for part in "latest", *(f"fair/{name}" for name in data_sets):
