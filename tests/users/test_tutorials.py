@@ -31,7 +31,7 @@ def follow(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHON", sys.executable)
 
     def follow(page):
-        session, printed = {}, []
+        session, printed = {"__name__": "__main__"}, []
         for language, code in re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / page).read_text(), re.M | re.S):
             if named := re.match(r"# (append to )?(\S+\.\w+)\n", code):
                 with Path(named[2]).open("a" if named[1] else "w") as file:
