@@ -9,6 +9,8 @@ from fsbench.running.workers.job import Outcome
 
 MANY_CELLS = 100
 FIRST_AFTER_SECONDS = 15.0
+FIRST_AFTER_CELLS = 30
+"""Selectors differ so much that fewer cells would mislead. After a minute, any number has to do."""
 LEAST_SECONDS = 60.0
 """A shorter wait is not worth a line."""
 USUAL_SHAPE = (500, 500)
@@ -28,7 +30,7 @@ class Forecast:
     def __init__(self, notice: Callable[[str], None], clock: Callable[[], float] = time.monotonic) -> None:
         self._notice, self._clock, self._started = notice, clock, clock()
         self._effort = self._working = self._preparing = 0.0
-        self._next = FIRST_AFTER_SECONDS
+        self._cells, self._next = 0, FIRST_AFTER_SECONDS
 
     def announce(self, cells: int, to_download: int) -> None:
         if cells >= MANY_CELLS:
@@ -37,6 +39,7 @@ class Forecast:
 
     def add(self, data: DataCard, outcome: Outcome, whole_effort: float) -> None:
         """Count a finished cell. `whole_effort` is that of all the run's cells, this one included."""
+        self._cells += 1
         self._effort += effort(data.rows, data.features)
         self._working += outcome.seconds
         self._preparing += outcome.preparing_seconds
@@ -44,7 +47,7 @@ class Forecast:
             return
         # Compiling happens once, so its share of the time so far says nothing of the rest.
         spent = (self._clock() - self._started) * self._working / (self._working + self._preparing)
-        if spent >= self._next:
+        if spent >= self._next and (self._cells >= FIRST_AFTER_CELLS or spent >= LEAST_SECONDS):
             self._next = 2 * spent
             if (left := spent * (whole_effort / self._effort - 1)) >= LEAST_SECONDS:
                 self._notice(f"The remaining cells will take about {_in_words(left)}.")

@@ -32,6 +32,10 @@ def test_small_tables_foretell_the_time_of_large_ones():
     assert len(said) == 7
 
 
+def test_a_few_slow_cells_wait_a_minute_for_their_forecast():
+    assert forecasts([LARGE] * 100)[0] == (60, "The remaining cells will take about 7 minutes.")
+
+
 def test_compiling_is_not_expected_to_go_on():
     assert forecasts([SMALL] * 1230, compiling=200)[0][1].endswith("about 10 minutes.")
 
