@@ -30,7 +30,8 @@ def encode(stored: Any) -> str:
     """Write one top-level field a line, so that a diff shows which part changed."""
     fields = json.loads(json.dumps(stored, default=_plain))
     fields = {"format": FORMAT, **fields, "checksum": digest(fields)}
-    return "{\n" + ",\n".join(f'"{name}": {json.dumps(value)}' for name, value in fields.items()) + "\n}\n"
+    lines = (f'"{name}": {json.dumps(value, separators=(",", ":"))}' for name, value in fields.items())
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def decode(path: Path, build: Callable[[int, dict[str, Any]], Stored]) -> Stored:
@@ -67,7 +68,8 @@ def rebuilt(kind: type[Stored], fields: Any) -> Stored:
 
 def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        fields = ((field, getattr(value, field.name)) for field in dataclasses.fields(value))
+        return {field.name: content for field, content in fields if not _goes_without_saying(field, content)}
     if isinstance(value, np.generic):
         return value.item()
     if not isinstance(value, np.ndarray):
@@ -76,6 +78,11 @@ def _plain(value: Any) -> Any:
     dtype = np.min_scalar_type(value.max(initial=0)) if value.dtype.kind in "iu" else value.dtype
     packed = base64.b64encode(zlib.compress(value.astype(dtype).tobytes())).decode()
     return {"dtype": dtype.str, "shape": value.shape, "zlib": packed}
+
+
+def _goes_without_saying(field: dataclasses.Field[Any], content: object) -> bool:
+    """An empty field is left out if it reads back as that. No other default is relied on, as it may change."""
+    return field.default in (None, "", ()) and type(content) is type(field.default) and not content
 
 
 def unpacked(packed: dict[str, Any]) -> Any:
