@@ -55,12 +55,13 @@ def elimination(Z, y, is_numeric):
 def orders(X, Z, y, is_numeric, most, rng):
     y, task = (scale(y), "regression") if is_numeric else (y, "classification")
     test = feature_selection.f_regression if is_numeric else feature_selection.f_classif
-    frame = polars.DataFrame(Z)
+    varying = np.flatnonzero(np.ptp(Z, axis=0))  # mrmrs refuses a constant column.
+    frame = polars.DataFrame(Z[:, varying])
     picks = mrmrs.mrmr(frame, polars.Series(y), int(most), task)
     return {
         "fisher": best_first(test(Z, y)[0]),
         "variance": best_first(X.var(axis=0)),
-        "mrmr": np.array([frame.get_column_index(pick.name) for pick in picks]),
+        "mrmr": varying[[frame.get_column_index(pick.name) for pick in picks]],
         "lasso": best_first(lasso(Z, y, is_numeric)),
         "svm-rfe": elimination(Z, y, is_numeric),
         "forest": best_first(trees(is_numeric).fit(Z, y).feature_importances_),
