@@ -111,7 +111,7 @@ def lassonet(X: Floats, y: Any) -> Floats:
 
 
 MATCHES = [
-    Match("lasso", "celer", partial(penalized, celer.Lasso, 1), weights_agree, 2, NUMERIC),
+    Match("lasso", "celer", partial(penalized, celer.Lasso, 1), weights_agree, 2, (*NUMERIC, "wheat")),
     Match("lasso", "skglm", partial(penalized, skglm.Lasso, 1), weights_agree, 2, NUMERIC),
     Match(
         "lasso",
@@ -122,7 +122,14 @@ MATCHES = [
         ("madelon",),
     ),
     Match("elastic-net", "celer", partial(penalized, celer.ElasticNet, 0.5), weights_agree, 2, NUMERIC),
-    Match("elastic-net", "skglm", partial(penalized, skglm.ElasticNet, 0.5), weights_agree, 2, NUMERIC),
+    Match(
+        "elastic-net",
+        "skglm",
+        partial(penalized, skglm.ElasticNet, 0.5),
+        weights_agree,
+        2,
+        (*NUMERIC, "wheat"),
+    ),
     Match("svm-rfe", "scikit-learn", elimination, top_agrees, 2, ("TOX_171", "Yale", "digits", *NUMERIC)),
     Match(
         "forest:trees=100",

@@ -81,7 +81,7 @@ def _plain(value: Any) -> Any:
 
 
 def _goes_without_saying(field: dataclasses.Field[Any], content: object) -> bool:
-    """An empty field is left out if it reads back as that. No other default is relied on, as it may change."""
+    """An empty field is left out if it reads back as that. Other defaults may change, so they are kept."""
     return field.default in (None, "", ()) and type(content) is type(field.default) and not content
 
 

@@ -1,6 +1,6 @@
 """Minimising a loss of linear predictions plus l1 |w| + l2 |w|^2 / 2, on dense or sparse columns.
 
-Newton steps are taken on a growing working set of columns, and coordinate descent finds each step. The
+Newton steps are taken on a working set of columns, and coordinate descent finds each step. The
 intercept has no penalty. It is eliminated by centring the columns with the rows' curvatures as weights.
 """
 
@@ -15,10 +15,14 @@ from fsbench.core.arrays import Matrix, is_sparse
 from fsbench.learners import cholesky
 
 FIRST_COLUMNS = 64
-MAX_GRAM_COLUMNS = 512
+MAX_GRAM_COLUMNS = 640
 """A larger working set is swept column by column, without its zeros."""
 TOLERANCE = 1e-3
 """The largest violation of optimality that is accepted, as a share of the L1 penalty."""
+ROUGH_TOLERANCE = 0.1
+"""This is accepted while more columns want to join than the working set takes in."""
+NEAR = 0.9
+"""A column with this much of a pull may soon get a weight, so it is worth a place in the working set."""
 MAX_STEPS = 50
 MAX_SWEEPS = 1000
 SWEEPS_PER_LEAP = 8
@@ -40,16 +44,21 @@ def minimize(Z: Matrix, loss: Loss, penalty: float, l1_ratio: float) -> tuple[Fl
         return weights, weights
     l1 = penalty * slopes.max()
     working = np.zeros(len(weights), dtype=bool)
+    is_rough = False
     while True:
         pulls = (slopes / l1).round(DECIMALS)
-        wanting = np.flatnonzero(~working & (pulls > 1))
-        if not len(wanting):
+        wanting = int(np.count_nonzero(~working & (pulls > 1)))
+        if not wanting and not is_rough:
             return weights, pulls
-        room = max(np.count_nonzero(weights), FIRST_COLUMNS)
-        working[wanting[np.argsort(-pulls[wanting], kind="stable")[:room]]] = True
+        room = max(int(np.count_nonzero(weights)), FIRST_COLUMNS)
+        is_rough = wanting > room
+        joining = np.flatnonzero(~working & (pulls > NEAR))
+        working &= (weights != 0) | (pulls > NEAR)
+        working[joining[np.argsort(-pulls[joining], kind="stable")[:room]]] = True
         columns = np.flatnonzero(working)
+        settings = l1, l1 * (1 / l1_ratio - 1), l1 * (ROUGH_TOLERANCE if is_rough else TOLERANCE)
         weights[columns], predictions = _newton(
-            _block(Z, columns), loss, weights[columns], predictions, l1, l1 * (1 / l1_ratio - 1)
+            _block(Z, columns), loss, weights[columns], predictions, *settings
         )
         slopes = np.abs(_downhill(Z, *loss(predictions)[1:]))
 
@@ -78,7 +87,7 @@ def _weighted_gram(block: Matrix, curvatures: Floats) -> Floats:
 
 
 def _newton(
-    block: Matrix, loss: Loss, weights: Floats, predictions: Floats, l1: float, l2: float
+    block: Matrix, loss: Loss, weights: Floats, predictions: Floats, l1: float, l2: float, tolerance: float
 ) -> tuple[Floats, Floats]:
     """Return the best weights for these columns, and their predictions."""
 
@@ -91,12 +100,12 @@ def _newton(
         downhill = _downhill(block, residuals, curvatures)
         excess = np.abs(downhill - l2 * weights - l1 * np.sign(weights)) - l1 * (weights == 0)
         violation = max(excess.max(), abs(residuals.sum()))
-        if violation <= TOLERANCE * l1:
+        if violation <= tolerance:
             break
         total = curvatures.sum()
         means = curvatures @ block / total
         target = weights.copy()
-        settings = l1, l2, max(0.03 * violation, 0.3 * TOLERANCE * l1)
+        settings = l1, l2, max(0.03 * violation, 0.3 * tolerance)
         if len(weights) <= MAX_GRAM_COLUMNS:
             # The squared loss has the same curvatures at every step.
             if curvatures is not gram_curvatures:
