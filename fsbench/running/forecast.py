@@ -32,10 +32,10 @@ class Forecast:
         self._effort = self._working = self._preparing = 0.0
         self._cells, self._next = 0, FIRST_AFTER_SECONDS
 
-    def announce(self, cells: int, to_download: int) -> None:
+    def announce(self, cells: int, to_download: int, may_be_fewer: bool) -> None:
         if cells >= MANY_CELLS:
             part = f", {to_download:,} of them on data sets that must be downloaded" if to_download else ""
-            self._notice(f"{cells:,} cells to compute{part}.")
+            self._notice(f"{'Up to ' if may_be_fewer else ''}{cells:,} cells to compute{part}.")
 
     def add(self, data: DataCard, outcome: Outcome, whole_effort: float) -> None:
         """Count a finished cell. `whole_effort` is that of all the run's cells, this one included."""

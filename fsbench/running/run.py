@@ -107,7 +107,8 @@ def execute(request: Request, listener: Listener) -> Finished:
             outcomes = Dispatcher(request, versions).compute(schedule, pool, listener.notice)
             with closing(outcomes), listener.progress("Cells") as progress:
                 forecast = Forecast(listener.notice)
-                forecast.announce(schedule.total.cells, schedule.cells_to_download)
+                may_reuse = schedule.is_guess and bool(request.beside or store.homes())
+                forecast.announce(schedule.total.cells, schedule.cells_to_download, may_reuse)
                 if schedule.total.cells:
                     progress(0, schedule.total.cells)
                 for record, outcome in outcomes:

@@ -37,12 +37,16 @@ class Schedule:
         self._inputs, self._planner, self._ledger, self._notice = inputs, planner, ledger, notice
         self._task_is_given = request.table.task is not None
         self._expected: dict[Input, Workload] = {}
+        self._guessed: set[Input] = set()
+        """These have never been loaded, so it is not known which of their cells are stored."""
         self._downloads: set[Input] = set()
+        self._guessed_cells = self._needed_cells = 0
         self._loaded: dict[Input, Loaded] = {}
         finished = []
         for wanted in inputs.wanted:
             cards = inputs.known_cards(wanted)
             if cards is None:
+                self._guessed.add(wanted)
                 if inputs.needs_download(wanted):
                     self._downloads.add(wanted)
                 is_expected = wanted in self._downloads or inputs.is_at_hand(wanted)
@@ -64,9 +68,15 @@ class Schedule:
 
     @property
     def total(self) -> Workload:
-        """All the run's cells. It is an estimate for data sets that have never been loaded."""
-        parts = self._expected.values()
-        return Workload(sum(part.cells for part in parts), sum(part.effort for part in parts))
+        """All the run's cells. Data sets still to be loaded are taken to need as many as the earlier ones."""
+        share = self._needed_cells / self._guessed_cells if self._guessed_cells else 1
+        parts = [(part, share if wanted in self._guessed else 1) for wanted, part in self._expected.items()]
+        cells = round(sum(part.cells * factor for part, factor in parts))
+        return Workload(cells, sum(part.effort * factor for part, factor in parts))
+
+    @property
+    def is_guess(self) -> bool:
+        return any(self._expected[wanted].cells for wanted in self._guessed)
 
     @property
     def cells_to_download(self) -> int:
@@ -85,7 +95,11 @@ class Schedule:
         if wanted in self._downloads and not loaded:  # Most likely there is no network.
             self._expected |= dict.fromkeys(self._downloads, Workload(0, 0))
         self._downloads.discard(wanted)
-        self._expected[wanted] = Workload.of([plan for plan, _ in loaded])
+        guess, self._expected[wanted] = self._expected[wanted], Workload.of([plan for plan, _ in loaded])
+        if wanted in self._guessed and loaded and guess.cells:
+            self._guessed_cells += guess.cells
+            self._needed_cells += self._expected[wanted].cells
+        self._guessed.discard(wanted)
         return loaded
 
     def _introduce(self, plan: Plan) -> None:

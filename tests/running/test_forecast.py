@@ -1,5 +1,7 @@
 """What a run says of its size and of the time that is left."""
 
+import shutil
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -70,3 +72,18 @@ def test_a_run_begins_with_its_number_of_cells(tmp_path, monkeypatch, offline, l
             ),
             Listener(stop),
         )
+
+
+@pytest.mark.slow
+def test_stored_cells_of_data_sets_that_were_never_loaded_are_soon_counted_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("fsbench.running.forecast.MANY_CELLS", 1)
+    said, totals = [], []
+    listener = Listener(said.append, lambda _: nullcontext(lambda done, total: totals.append(total)))
+    options = {"selectors": "variance", "suites": "embedded", "classifiers": "knn", "task": "classification"}
+    execute(request_from(options | {"out": tmp_path, "selectors": "mi"}), Listener(said.append))
+    assert said[0] == "30 cells to compute."
+    shutil.rmtree(tmp_path / "cache")
+    said.clear()
+    execute(request_from(options | {"out": tmp_path}), listener)
+    assert said[0] == "Up to 30 cells to compute."
+    assert totals[0] == 30 and max(totals[1:]) <= 12 and totals[-1] == len(totals) - 1
