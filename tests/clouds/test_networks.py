@@ -90,6 +90,7 @@ def test_the_neighbour_search_is_a_stable_sort(columns, k, levels, seed):
     assert (kernels.largest(scores, k) == np.argsort(-scores, axis=1, kind="stable")[:, :k]).all()
 
 
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="This PyTorch has no Muon to compare with.")
 @pytest.mark.parametrize("in_bfloat16", [False, True])
 def test_muon_takes_pytorchs_steps(monkeypatch, in_bfloat16):
     from fsbench_plugins.extractors.networks.optimizers import Muon
