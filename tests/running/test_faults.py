@@ -213,7 +213,7 @@ def test_a_full_disk_gives_a_message_and_no_partial_record(run, project):
         [sys.executable, "-B", "-m", "fsbench", *RUN, "-s", "chats", "-d", "table.npz"],
         capture_output=True,
         text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500)),
     )
     assert full.returncode == 2
     assert "File too large: results/records" in full.stderr

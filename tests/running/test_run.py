@@ -197,7 +197,7 @@ def test_a_damaged_record_is_never_read_and_a_newer_one_is_never_overwritten(run
     before = exported()
     path = next(Path("results/records/fair").rglob("random.json"))
     whole = path.read_text()
-    for damaged in whole[: len(whole) // 2], whole.replace('"rows": 30', '"rows": 31'):
+    for damaged in whole[: len(whole) // 2], whole.replace('"rows":30', '"rows":31'):
         path.write_text(damaged)
         assert "random.json is cut off or damaged" in command("export", status=2)
     assert run("random").computed == 1
