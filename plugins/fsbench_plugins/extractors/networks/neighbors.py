@@ -55,17 +55,17 @@ def farthest(positions: Tensor, count: int, plain: bool, *, skip_within: float =
     return torch.cat(taken, dim=1)
 
 
-def gather(values: Tensor, index: Tensor, plain: bool = True) -> Tensor:
+def gather(values: Tensor, index: Tensor) -> Tensor:
     """Take each cloud's rows at `index`, which is clouds x anything."""
-    rows, places = values.flatten(0, 1), flat_index(index, values).flatten()
-    if values.is_cpu and values.requires_grad and not plain:
-        return _RowSums.of(rows, places[:, None]).view(*index.shape, -1)
-    return rows.index_select(0, places).view(*index.shape, -1)
+    return values.flatten(0, 1).index_select(0, flat_index(index, values).flatten()).view(*index.shape, -1)
 
 
 def edge_sums(of_neighbor: Tensor, of_centre: Tensor, sets: Tensor) -> Tensor:
     """Return of_neighbor[j] + of_centre[i] for each j in set i: clouds x centres x neighbours x channels."""
-    edges = gather(of_neighbor, sets, plain=False)
+    if of_neighbor.is_cpu and of_neighbor.requires_grad:  # As sums of one row, they get the quicker gradient.
+        edges = sum_among(of_neighbor, sets.flatten(1)[..., None]).view(*sets.shape, -1)
+    else:
+        edges = gather(of_neighbor, sets)
     # In place is quicker, except that autograd would copy the whole of a view that has changed.
     return edges + of_centre[:, :, None] if edges.requires_grad else edges.add_(of_centre[:, :, None])
 

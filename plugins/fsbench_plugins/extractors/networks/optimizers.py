@@ -53,7 +53,9 @@ class Muon(Optimizer):
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         (group,) = self.param_groups
         for matrix in group["params"]:
-            average = self.state[matrix].setdefault("average", torch.zeros_like(matrix))
+            if not self.state[matrix]:
+                self.state[matrix]["average"] = torch.zeros_like(matrix)
+            average = self.state[matrix]["average"]
             average.lerp_(matrix.grad, 1 - MUON_MOMENTUM)
             direction = _orthogonal(matrix.grad.lerp(average, MUON_MOMENTUM))
             matrix.mul_(1 - group["lr"] * group["weight_decay"])
